@@ -1,0 +1,1 @@
+"""K-ToBI facts: the patterns, their symbols and spellings, and Hangul onsets."""

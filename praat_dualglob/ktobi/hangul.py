@@ -1,0 +1,49 @@
+"""What Hangul spelling says about syllables and an AP's first tone."""
+
+import unicodedata
+
+_FIRST, _LAST = 0xAC00, 0xD7A3
+_ONSETS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
+
+ONSET_CLASSES = {
+    "aspirated": "ㅊㅋㅌㅍ",
+    "tense": "ㄲㄸㅃㅆㅉ",
+    "fricative": "ㅅㅎ",
+    "lenis": "ㄱㄷㅂㅈ",
+    "sonorant": "ㄴㄹㅁ",
+    "none": "ㅇ",
+}
+HIGH_ONSETS = frozenset({"aspirated", "tense", "fricative"})
+_CLASS_OF = {jamo: name for name, members in ONSET_CLASSES.items() for jamo in members}
+
+
+def is_syllable(character: str) -> bool:
+    return _FIRST <= ord(character) <= _LAST
+
+
+def hangul_syllables(text: str) -> list[str]:
+    """The Hangul syllables of `text`, composed (NFC); everything else is left out."""
+    return [character for character in unicodedata.normalize("NFC", text) if is_syllable(character)]
+
+
+def _first_letter(text: str) -> str:
+    return next((character for character in unicodedata.normalize("NFC", text) if character.isalnum()), "")
+
+
+def onset_class(text: str) -> str:
+    """The class of the first consonant, or "" where `text` starts with a digit or another script."""
+    first = _first_letter(text)
+    if not first or not is_syllable(first):
+        return ""
+    return _CLASS_OF[_ONSETS[(ord(first) - _FIRST) // 588]]
+
+
+def expected_first_tone(text: str) -> str:
+    """H after an aspirated, tense or fricative onset, L after others, "" where spelling does not tell.
+
+    일 does not tell: many Seoul speakers born from 1970 on start it high (Jun and Cha 2015).
+    """
+    onset = onset_class(text)
+    if not onset or _first_letter(text) == "일":
+        return ""
+    return "H" if onset in HIGH_ONSETS else "L"

@@ -1,0 +1,37 @@
+"""The 16 tonal patterns of the accentual phrase (AP) and their K-ToBI symbols."""
+
+# Pattern -> symbols on the phonetic tone tier. Model files store probabilities in this order.
+SYMBOLS: dict[str, tuple[str, ...]] = {
+    "H": ("Ha",),
+    "HH": ("H", "Ha"),
+    "HHL": ("H", "+H", "La"),
+    "HHLH": ("H", "+H", "L+", "Ha"),
+    "HHLL": ("H", "+H", "L+", "La"),
+    "HL": ("H", "La"),
+    "HLH": ("H", "L+", "Ha"),
+    "HLL": ("H", "L+", "La"),
+    "L": ("La",),
+    "LH": ("L", "Ha"),
+    "LHH": ("L", "+H", "Ha"),
+    "LHL": ("L", "+H", "La"),
+    "LHLH": ("L", "+H", "L+", "Ha"),
+    "LHLL": ("L", "+H", "L+", "La"),
+    "LL": ("L", "La"),
+    "LLH": ("L", "L+", "Ha"),
+}
+PATTERNS = tuple(SYMBOLS)
+
+# The boundary tones that the tool writes, of K-ToBI's nine.
+BOUNDARY_TONES = ("L%", "H%", "LH%", "HL%", "LHL%")
+
+UNKNOWN = "?"
+
+
+def fits(pattern: str, syllables: int) -> bool:
+    """A pattern has no more letters than syllables, except LH on one long rising syllable."""
+    return len(pattern) <= syllables or pattern == "LH"
+
+
+def final_letter(boundary_tone: str) -> str:
+    """The last letter of an IP-final AP's pattern: H for any boundary tone that holds an H."""
+    return "H" if "H" in boundary_tone else "L"
