@@ -1,0 +1,1 @@
+"""From a recording or a corpus to tiers and a table."""

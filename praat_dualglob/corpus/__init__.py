@@ -1,0 +1,1 @@
+"""Finding, reading and safely writing a corpus's files."""
