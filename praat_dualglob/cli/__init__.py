@@ -1,0 +1,66 @@
+"""The command line. Each command is a small module that parses, calls and prints."""
+
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from praat_dualglob import __version__
+from praat_dualglob.errors import DualGlobError
+
+# Each is a module here whose `command` is a function, or a typer.Typer of subcommands. --help keeps this order.
+COMMANDS: list[str] = [
+]  # fmt: skip
+
+SOME_FAILED = 1
+WRONG_CALL = 2
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"praat-dualglob {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Label Seoul Korean accentual phrases (APs) with K-ToBI tones."""
+
+
+def _app(names: Sequence[str]) -> typer.Typer:
+    # Plain help, because rich's takes longer to import than all the rest.
+    app = typer.Typer(
+        callback=_root,
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
+    for name in names:
+        command = import_module(f"{__name__}.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status. An error that a command lets through ends it with status 2."""
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a Western Windows console has no Hangul
+    try:
+        _app(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)(arguments, "praat-dualglob")
+    except DualGlobError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return WRONG_CALL
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0

@@ -1,0 +1,195 @@
+"""What a grid's `dg-` tiers say about each AP, and which of it is a person's work. Told from the tiers alone."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from praat_dualglob.corpus.record_text import CHECKED, KEPT, Record, content_digest, parse_records, span_digest
+from praat_dualglob.corpus.spans import Span, counterpart, overlapping
+from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.errors import DualGlobError
+
+PATTERN_TIER = "dg-pattern"
+TONES_TIER = "dg-tones"
+CONFIDENCE_TIER = "dg-confidence"
+AP_TIER = "dg-AP"
+SYLLABLE_TIER = "dg-syllable"
+BLIND_TIER = "dg-blind"
+
+TRAINED_ON = "trained-on"  # the model learned from this very AP
+AP_SPLIT = "ap-split"
+AP_MERGED = "ap-merged"
+AP_GONE = "ap-gone"
+OWN_SPAN = "own-span"  # a person moved the label's boundary away from the AP's
+STRAY_POINTS = "stray-points"  # among the model's points are some of a person's
+MISPLACED = frozenset({AP_SPLIT, AP_MERGED, AP_GONE, OWN_SPAN})  # a person's label that may not be of this AP
+
+_MOST_POINTS = 6  # in one AP, as the tool writes them
+
+
+class State(Enum):
+    UNTOUCHED = "untouched"  # the label and points are the model's
+    EDITED = "edited"  # changed since the tool last wrote them
+    CHECKED = "checked"  # accepted or changed before that
+    UNRECORDED = "unrecorded"  # a label of unknown origin: kept, but never trained on
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One AP as it stands in the file. `label` is as typed, and empty if deleted; `record` is the model's answer.
+
+    `moved` says that a boundary has moved since the record was written. That alone is no verdict on the tones.
+    """
+
+    start_s: float
+    end_s: float
+    label: str
+    points: tuple[Item, ...]
+    record: Record | None
+    state: State
+    note: str = ""  # a person's own words in dg-confidence
+    moved: bool = False
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return self.record.flags if self.record else ()
+
+    @property
+    def is_checked(self) -> bool:
+        """A person has accepted or changed it."""
+        return self.state in (State.EDITED, State.CHECKED)
+
+    @property
+    def is_trainable(self) -> bool:
+        """A person gave this label to this very AP."""
+        return self.is_checked and bool(self.label) and MISPLACED.isdisjoint(self.flags)
+
+    @property
+    def boundary_tone(self) -> str:
+        """As the points now stand; the model's own is in `record`."""
+        return next((point.text for point in reversed(self.points) if point.text.endswith("%")), "")
+
+
+def annotated_prefixes(tiers: Sequence[Tier]) -> list[str]:
+    """For each annotated speaker in a grid, what precedes our tiers' names: "" or "name - "."""
+    prefixes = (tier.name.removesuffix(PATTERN_TIER) for tier in tiers if tier.name.endswith(PATTERN_TIER))
+    return list(dict.fromkeys(prefix for prefix in prefixes if not prefix or prefix.endswith(" - ")))
+
+
+def named_tier(tiers: Sequence[Tier], prefix: str, name: str) -> Tier | None:
+    """The tier with one of our names. Refuses one that cannot be ours."""
+    found = [tier for tier in tiers if tier.name == prefix + name]
+    if len(found) > 1:
+        numbers = " and ".join(str(tier.number) for tier in found)
+        raise DualGlobError(f"tiers {numbers} are each named {prefix}{name}. Rename all but the tool's own.")
+    if found and found[0].is_points != (name == TONES_TIER):
+        raise foreign_tier_error(found[0])
+    return found[0] if found else None
+
+
+def foreign_tier_error(tier: Tier) -> DualGlobError:
+    return DualGlobError(
+        f"tier {tier.number} is named {tier.name}, but nothing shows that this tool wrote it, so it is not "
+        "overwritten. Rename or remove it."
+    )
+
+
+def read_entries(tiers: Sequence[Tier], prefix: str = "") -> list[Entry]:
+    """One speaker's APs in time order, from `dg-pattern`, `dg-tones` and `dg-confidence`; none if not annotated."""
+    labels, tones, records = (named_tier(tiers, prefix, name) for name in (PATTERN_TIER, TONES_TIER, CONFIDENCE_TIER))
+    rows = _pair(labels.items if labels else (), records.items if records else ())
+    points = tones.items if tones else ()
+    ranges = points_of([item for item, _ in rows], points)
+    entries = []
+    claimed: set[int] = set()
+    for index, (item, text) in enumerate(rows):
+        found, note = parse_records(text)
+        record = found[0] if found else None
+        model_label = "".join(each.pattern for each in found)
+        label = item.text if labels else model_label
+        moved = record is not None and record.span_digest != span_digest(item.start_s, item.end_s)
+        if tones:
+            written = _as_written(found, label, points, ranges[index], moved=moved)
+            unchanged = written is not None
+            if written is not None:
+                ranges[index] = written
+                claimed.update(written)
+        else:  # removing a whole tier is tidying up, not a verdict on every AP
+            unchanged = label == model_label or any(each.status for each in found)
+        if labels or unchanged:
+            state = _state(found, unchanged=unchanged)
+            entries.append((Entry(item.start_s, item.end_s, label, (), record, state, note, moved), index, unchanged))
+    return [
+        replace(entry, points=tuple(points[i] for i in ranges[index] if unchanged or i not in claimed))
+        for entry, index, unchanged in entries
+    ]
+
+
+def points_of(spans: Sequence[Span], points: Sequence[Item]) -> list[range]:
+    """For each span, the indices of its points. A point on a shared boundary ends the earlier span, as in K-ToBI."""
+    times_s = [point.start_s for point in points]
+    ranges = []
+    stop = 0
+    for span in spans:
+        first = max(bisect_left(times_s, span.start_s), stop)
+        stop = max(bisect_right(times_s, span.end_s), first)
+        ranges.append(range(first, stop))
+    return ranges
+
+
+def _pair(labels: Sequence[Item], records: Sequence[Item]) -> list[tuple[Item, str]]:
+    """Each label with the text of the records under it. A record whose label was deleted gets an empty one."""
+    texts = defaultdict(list)
+    rows = []
+    for record in records:
+        index = counterpart(record, labels)
+        if index is not None:
+            texts[index].append(record.text)
+        elif room := free_part(record, labels):
+            rows.append((room, record.text))
+    return sorted(rows + [(label, " ".join(texts[index])) for index, label in enumerate(labels)])
+
+
+def free_part(span: Span, taken: Sequence[Span]) -> Item | None:
+    """The longest part of `span` that none of `taken` covers, as an empty interval."""
+    edges = [span.start_s]
+    for index in overlapping(span, taken):
+        edges += [taken[index].start_s, taken[index].end_s]
+    edges.append(span.end_s)
+    start_s, end_s = max(zip(edges[::2], edges[1::2], strict=True), key=lambda gap: gap[1] - gap[0])
+    return Item(start_s, end_s, "") if end_s > start_s else None
+
+
+def _as_written(records: list[Record], label: str, points: Sequence[Item], near: range, *, moved: bool) -> range | None:
+    """The points with which the records' digests match, or None if the label or points were changed.
+
+    A boundary that was dragged on all tiers may have passed over points, and one that was removed has joined labels.
+    """
+    if len(records) == 1 and not moved:
+        return near if records[0].content_digest == content_digest(label, points[near.start : near.stop]) else None
+    labels = [label] if len(records) == 1 else [record.pattern for record in records]
+    if not records or "".join(labels) != label:
+        return None
+
+    def end_of(record: Record, text: str, first: int) -> int | None:
+        stops = range(first, min(first + 2 * _MOST_POINTS, len(points)) + 1)
+        return next((i for i in stops if content_digest(text, points[first:i]) == record.content_digest), None)
+
+    for first in sorted(range(max(near.start - _MOST_POINTS, 0), near.stop + 1), key=lambda i: abs(i - near.start)):
+        stop: int | None = first
+        for record, text in zip(records, labels, strict=True):
+            stop = None if stop is None else end_of(record, text, stop)
+        if stop is not None:
+            return range(first, stop)
+    return None
+
+
+def _state(records: list[Record], *, unchanged: bool) -> State:
+    statuses = {record.status for record in records}
+    if not records or (unchanged and KEPT in statuses):
+        return State.UNRECORDED
+    if not unchanged:
+        return State.EDITED
+    return State.CHECKED if CHECKED in statuses else State.UNTOUCHED

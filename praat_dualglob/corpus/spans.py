@@ -1,0 +1,36 @@
+"""Matching stretches of time across tiers whose boundaries need not agree."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Protocol
+
+_START, _END = attrgetter("start_s"), attrgetter("end_s")
+
+
+class Span(Protocol):
+    @property
+    def start_s(self) -> float: ...
+    @property
+    def end_s(self) -> float: ...
+
+
+def overlapping(span: Span, others: Sequence[Span]) -> range:
+    """Indices of those `others`, which are in order and do not overlap each other, that share time with `span`."""
+    return range(bisect_right(others, span.start_s, key=_END), bisect_left(others, span.end_s, key=_START))
+
+
+def counterpart(span: Span, others: Sequence[Span]) -> int | None:
+    """The index of the one of `others` that is most nearly `span`, or None if at most an edge is shared."""
+
+    def likeness(index: int) -> float:
+        other = others[index]
+        shared_s = min(span.end_s, other.end_s) - max(span.start_s, other.start_s)
+        return sum(shared_s / (each.end_s - each.start_s) for each in (span, other)) if shared_s > 0 else 0.0
+
+    best = max(overlapping(span, others), key=likeness, default=None)
+    return best if best is not None and likeness(best) >= 0.5 else None
+
+
+def same_span(one: Span, other: Span, *, tolerance_s: float = 0.001) -> bool:
+    return abs(one.start_s - other.start_s) <= tolerance_s and abs(one.end_s - other.end_s) <= tolerance_s
