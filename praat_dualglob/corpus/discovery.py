@@ -1,0 +1,216 @@
+"""Finding TextGrids and pairing each with its sound."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from unicodedata import normalize
+
+from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
+from praat_dualglob.corpus.folders import Folder, list_folder, walk
+from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.corpus.saving import BACKUP_FOLDER
+from praat_dualglob.corpus.speakers import load_speakers
+from praat_dualglob.corpus.text import codec_name
+from praat_dualglob.errors import UsageError
+
+NO_SOUND = "no sound"
+NO_GRID = "no TextGrid"
+AMBIGUOUS = "ambiguous pair"
+UNREADABLE_FOLDER = "unreadable folder"
+
+
+@dataclass(frozen=True)
+class Recording:
+    """`name` is the TextGrid's POSIX path below the input folder, or below the folder that several inputs share."""
+
+    grid_path: Path
+    sound_path: Path | None
+    name: str
+    speaker: str
+    sex: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`cause` is a short fixed phrase to group by; `message` does not repeat the name."""
+
+    name: str
+    cause: str
+    message: str
+
+
+def find_recordings(
+    paths: Sequence[Path], options: CorpusOptions, *, skip: Sequence[Path] = (), need_sound: bool = True
+) -> tuple[list[Recording], list[Problem]]:
+    """The recordings in `paths` (folders, sounds or TextGrids) and what could not be paired, both sorted by name.
+
+    Folders in `skip` are not searched. Without `need_sound`, every TextGrid is a recording.
+    """
+    speakers = load_speakers(options)
+    if options.encoding:
+        codec_name(options.encoding)
+    inputs = [_checked(path) for path in paths]
+    skipped = {os.path.realpath(path) for path in skip}
+    search = _Search(inputs, skipped, _AudioTree(options.audio, skipped) if options.audio else None)
+    recordings = []
+    for grid, sounds in search.pairs():
+        name = search.name(grid)
+        if len(sounds) == 1 or not need_sound:
+            sound = sounds[0] if len(sounds) == 1 else None
+            recordings.append(Recording(grid, sound, name, *speakers.identify(name, grid)))
+        else:
+            search.report_unpaired(grid, sounds)
+    problems = [problem for problem in search.problems if need_sound or problem.cause not in (NO_GRID, AMBIGUOUS)]
+    return sorted(recordings, key=lambda each: each.name), sorted(set(problems), key=lambda each: each.name)
+
+
+def _checked(path: Path) -> Path:
+    absolute = Path(path).expanduser().absolute()
+    if ".." in absolute.parts:  # Resolved only that far, since a linked file is paired where the link lies.
+        last = len(absolute.parts) - absolute.parts[::-1].index("..")
+        absolute = Path(os.path.realpath(Path(*absolute.parts[:last])), *absolute.parts[last:])
+    if not os.path.exists(absolute):  # noqa: PTH110 (Path.exists raises on a closed folder)
+        raise UsageError(f"{path} does not exist. Check the spelling, and put quotes round a path with spaces.")
+    if BACKUP_FOLDER in absolute.parts:
+        raise UsageError(f"{path} is a backup, which is never changed. Copy it out of {BACKUP_FOLDER} first.")
+    if not absolute.is_dir() and fold(absolute.suffix) not in (GRID_SUFFIX, *SOUND_SUFFIXES):
+        raise UsageError(f"{path} is not a folder, a TextGrid or a sound (WAV, FLAC, MP3 or AIFF).")
+    return absolute
+
+
+def _namesakes(path: Path, files: list[Path]) -> list[Path]:
+    """Of files with the same folded stem, those in the same letter case, if there are any."""
+    if len(files) < 2:
+        return files
+    return [file for file in files if normalize("NFC", file.stem) == normalize("NFC", path.stem)] or files
+
+
+class _AudioTree:
+    """The sounds under --audio."""
+
+    def __init__(self, root: Path, skip: set[str]) -> None:
+        self.root = _checked(root)
+        if not self.root.is_dir():
+            raise UsageError(f"--audio {root} is not a folder. Give the folder that holds the sounds.")
+        self.folders: dict[str, Folder] = {}
+        self._folder_names: set[str] = set()
+        self._by_stem_and_folder: dict[tuple[str, str], list[Path]] = defaultdict(list)
+        for folder in walk(self.root, skip):
+            relative = folder.path.relative_to(self.root)
+            self.folders[fold(relative.as_posix())] = folder
+            names = {"", *map(fold, relative.parts)} if folder.sounds else set()
+            self._folder_names |= names
+            for stem, sounds in folder.sounds.items():
+                for name in names:
+                    self._by_stem_and_folder[stem, name] += sounds
+
+    def mirror(self, name: str) -> Folder | None:
+        """The folder that lies in this tree where the file called `name` lies in the corpus."""
+        return self.folders.get(fold(name.rpartition("/")[0]) or ".")
+
+    def find(self, grid: Path, name: str) -> list[Path]:
+        """The sounds at the grid's own place in the tree; else those of its name that no folder name speaks against."""
+        stem, mirror = fold(grid.stem), self.mirror(name)
+        if mirror and stem in mirror.sounds:
+            return _namesakes(grid, mirror.sounds[stem])
+        shared = {"", fold(grid.parent.name), *fold(name).split("/")[:-1]} & self._folder_names
+        sounds = min((self._by_stem_and_folder.get((stem, each), []) for each in shared), key=len, default=[])
+        if len(shared) > 2:
+            sounds = [sound for sound in sounds if shared <= {"", *map(fold, sound.parent.parts)}]
+        return sounds
+
+
+class _Search:
+    def __init__(self, inputs: list[Path], skip: set[str], tree: _AudioTree | None) -> None:
+        self.problems: list[Problem] = []
+        self._tree = tree
+        self._list = cache(list_folder)
+        self._files = [path for path in inputs if not path.is_dir() and not path.name.startswith("._")]
+        roots = [path for path in inputs if path.is_dir()]
+        self._folders = [folder for root in roots for folder in walk(root, skip)]
+        homes = {home.parts for home in (*roots, *(file.parent for file in self._files))}
+        self._depth = len(os.path.commonprefix(list(homes)))
+
+    def name(self, path: Path) -> str:
+        parts = path.parts[self._depth :]
+        if self._depth == 0:  # The inputs lie on different Windows drives.
+            parts = ("".join(filter(str.isalnum, parts[0])), *parts[1:])
+        return "/".join(parts) or path.name
+
+    def pairs(self) -> Iterator[tuple[Path, list[Path]]]:
+        """Each TextGrid once, with the sounds that may be its own."""
+        real_folder = cache(os.path.realpath)
+        found: dict[str, tuple[Path, list[Path]]] = {}
+        for grid, folder, named_sound in self._grids():
+            is_link = grid in folder.links
+            real = os.path.realpath(grid) if is_link else real_folder(folder.path) + os.sep + grid.name
+            sounds = [named_sound] if named_sound else self._sounds(grid, folder)
+            if real not in found or (sounds and not found[real][1]):
+                found[real] = grid, sounds
+            elif named_sound and found[real][1] != sounds and found[real][0] == grid:
+                found[real] = grid, [*found[real][1], named_sound]
+        claims = defaultdict(list)
+        for grid, sounds in found.values():
+            if len(sounds) == 1:
+                claims[sounds[0]].append(grid)
+        for grid, sounds in found.values():
+            rivals = claims[sounds[0]] if len(sounds) == 1 else []
+            if len(rivals) > 1:
+                other = self.name(rivals[rivals[0] == grid])
+                message = f"both this and {other} match the sound {sounds[0]}. Give each its own sound's name."
+                self.problems.append(Problem(self.name(grid), AMBIGUOUS, message))
+            else:
+                yield grid, sounds
+        self._report_lone_sounds(list(found.values()))
+
+    def _grids(self) -> Iterator[tuple[Path, Folder, Path | None]]:
+        for file in sorted(self._files, key=lambda file: fold(file.suffix) == GRID_SUFFIX):
+            folder = self._list(file.parent)
+            grids = _namesakes(file, folder.grids.get(fold(file.stem), []))
+            if fold(file.suffix) == GRID_SUFFIX:  # As the disk spells it, where case does not count.
+                yield (file if file in grids or len(grids) != 1 else grids[0]), folder, None
+            elif grids:
+                yield from ((grid, folder, file) for grid in grids)
+            else:
+                self._report_lone(file, self.name(file))
+        for folder in self._folders:
+            if folder.error:
+                message = f"the folder cannot be read: {folder.error}. Check its permissions."
+                self.problems.append(Problem(self.name(folder.path), UNREADABLE_FOLDER, message))
+        listed = [(grid, folder, None) for folder in self._folders for grids in folder.grids.values() for grid in grids]
+        yield from sorted(listed, key=lambda each: each[0] in each[1].links)
+
+    def _sounds(self, grid: Path, folder: Folder) -> list[Path]:
+        elsewhere = self._tree.find(grid, self.name(grid)) if self._tree else []
+        return elsewhere or _namesakes(grid, folder.sounds.get(fold(grid.stem), []))
+
+    def _report_lone_sounds(self, pairs: list[tuple[Path, list[Path]]]) -> None:
+        used = {sound for _, sounds in pairs if len(sounds) == 1 for sound in sounds}
+        for folder in self._folders:
+            mirror = self._tree.mirror(self.name(folder.path / "file")) if self._tree and folder.grids else None
+            for stem, sounds in (mirror or folder).sounds.items():
+                if stem not in folder.grids and used.isdisjoint(sounds):
+                    self._report_lone(sounds[0], self.name(folder.path / sounds[0].name))
+
+    def _report_lone(self, sound: Path, name: str) -> None:
+        message = f"no TextGrid for this sound. Make {sound.stem}.TextGrid with an aligner or in Praat."
+        self.problems.append(Problem(name, NO_GRID, message))
+
+    def report_unpaired(self, grid: Path, sounds: list[Path]) -> None:
+        name = self.name(grid)
+        folder = (self._tree and self._tree.mirror(name)) or self._list(grid.parent)
+        if sounds:
+            shown = ", ".join(sound.name if sound.parent == grid.parent else str(sound) for sound in sounds[:3])
+            message = f"{len(sounds)} sounds match: {shown}. Keep one, or give the right sound or folder itself."
+        elif others := folder.unreadable_sounds.get(fold(grid.stem)):
+            message = f"no sound that Praat reads. Convert {others[0].name} to WAV or FLAC."
+        elif self._tree:
+            message = f"no sound called {grid.stem} (WAV, FLAC, MP3 or AIFF) in the matching folder of --audio."
+        else:
+            message = (
+                f"no sound called {grid.stem} (WAV, FLAC, MP3 or AIFF) beside it. If it lies elsewhere, use --audio."
+            )
+        self.problems.append(Problem(name, AMBIGUOUS if sounds else NO_SOUND, message))

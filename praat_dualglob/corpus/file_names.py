@@ -1,0 +1,12 @@
+"""How the names of a corpus's files are compared."""
+
+from unicodedata import normalize
+
+GRID_SUFFIX = ".textgrid"
+SOUND_SUFFIXES = (".wav", ".flac", ".mp3", ".aiff", ".aif", ".aifc")
+UNREADABLE_SOUND_SUFFIXES = (".m4a", ".aac", ".ogg", ".opus", ".wma", ".mp4", ".webm", ".pcm")
+
+
+def fold(name: str) -> str:
+    """The same for names that differ only in letter case, or in whether Hangul is composed."""
+    return normalize("NFC", name).casefold()

@@ -1,0 +1,95 @@
+"""Who speaks in a file, by --speaker and --speakers."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from unicodedata import normalize
+
+from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
+from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.corpus.tables import Table, read_table
+from praat_dualglob.errors import DualGlobError, UsageError
+
+_ALIASES = {
+    **dict.fromkeys(["speakers", "speaker_id", "speaker_name", "화자"], "speaker"),
+    **dict.fromkeys(["gender", "성별"], "sex"),
+    **dict.fromkeys(["files", "filename", "file_name", "파일", "파일명"], "file"),
+}
+_SEXES = {
+    **dict.fromkeys(["f", "female", "w", "woman", "여", "여성", "여자"], "F"),
+    **dict.fromkeys(["m", "male", "man", "남", "남성", "남자"], "M"),
+    **dict.fromkeys(["na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?"], ""),
+}
+
+
+@dataclass(frozen=True)
+class Speakers:
+    """The keys of both tables are folded."""
+
+    rule: str | None = None
+    by_file: dict[tuple[str, ...], str] = field(default_factory=dict)
+    listed: dict[str, tuple[str, str]] = field(default_factory=dict)
+
+    def identify(self, name: str, grid_path: Path) -> tuple[str, str]:
+        """The speaker and sex (F, M, the table's own word, or empty) of the recording called `name`."""
+        relative = PurePosixPath(normalize("NFC", name)).with_suffix("")
+        speaker = self._by_rule(relative, grid_path)
+        if not self.listed:
+            return speaker, ""
+        parts = _file_key(grid_path.absolute().as_posix())
+        candidates = [*(self.by_file.get(parts[skipped:]) for skipped in range(len(parts))), speaker]
+        if self.rule in (None, "folder"):  # The table may name a folder further up, or the input folder itself.
+            candidates += [*reversed(relative.parent.parts), grid_path.absolute().parent.name]
+        elif self.rule == "file":
+            candidates.append(relative.name)
+        return next(
+            (self.listed[fold(each)] for each in candidates if each and fold(each) in self.listed), (speaker, "")
+        )
+
+    def _by_rule(self, relative: PurePosixPath, grid_path: Path) -> str:
+        if self.rule and self.rule.startswith("prefix:"):
+            return relative.name[: int(self.rule.removeprefix("prefix:"))]
+        if self.rule != "file" and relative.parent.name:
+            return str(relative.parent)
+        return normalize("NFC", grid_path.resolve().parent.name) if self.rule == "folder" else str(relative)
+
+
+def load_speakers(options: CorpusOptions) -> Speakers:
+    """Check --speaker and read the --speakers table."""
+    rule = options.speaker and options.speaker.strip().lower()
+    if rule is not None and not re.fullmatch(r"file|folder|prefix:[1-9]\d{0,3}", rule):
+        raise UsageError(
+            f"--speaker {options.speaker} is not known. Use file, folder, or prefix:N for the first N characters "
+            "of the file's name, such as prefix:3."
+        )
+    if options.speakers is None:
+        return Speakers(rule)
+    try:
+        table = read_table(options.speakers, required=["speaker"], aliases=_ALIASES, encoding=options.encoding)
+        return _from_table(rule, table)
+    except DualGlobError as error:
+        raise UsageError(f"{options.speakers}: {error}") from error
+
+
+def _from_table(rule: str | None, table: Table) -> Speakers:
+    speakers = Speakers(rule)
+    for line, cells in table.rows:
+        speaker, sex, file = (cells.get(column, "") for column in ("speaker", "sex", "file"))
+        if not speaker:
+            raise DualGlobError(f"line {line} has no speaker. Fill in every row, without merged cells.")
+        sex = _SEXES.get(sex.casefold(), sex)
+        speaker, known_sex = speakers.listed.get(fold(speaker), (speaker, ""))
+        if sex and known_sex and sex != known_sex:
+            raise DualGlobError(f"line {line}: {speaker} is {sex} here and {known_sex} above. Correct one.")
+        speakers.listed[fold(speaker)] = speaker, sex or known_sex
+        if file and (other := speakers.by_file.setdefault(_file_key(file), speaker)) != speaker:
+            raise DualGlobError(f"line {line}: {file} is spoken by {speaker} here and by {other} above. Correct one.")
+    if not speakers.listed:
+        raise DualGlobError("the table has a header but no speakers. Add a row for each.")
+    return speakers
+
+
+def _file_key(file: str) -> tuple[str, ...]:
+    """A path's folded parts, without the extension of a sound or TextGrid."""
+    path = PurePosixPath(fold(file).replace("\\", "/"))
+    return (path.with_suffix("") if path.suffix in (GRID_SUFFIX, *SOUND_SUFFIXES) else path).parts
