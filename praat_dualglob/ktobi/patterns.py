@@ -24,6 +24,9 @@ PATTERNS = tuple(SYMBOLS)
 # The boundary tones that the tool writes, of K-ToBI's nine.
 BOUNDARY_TONES = ("L%", "H%", "LH%", "HL%", "LHL%")
 
+# How an AP can end: inside an IP, or with a boundary tone. Model files store probabilities in this order.
+ENDINGS = ("", *BOUNDARY_TONES)
+
 UNKNOWN = "?"
 
 

@@ -1,0 +1,91 @@
+"""One speaker's pitch and phrases in, the model's answers out."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from praat_dualglob.annotation.answer import Answer
+from praat_dualglob.contours.cleaning import CleanPitch, clean_pitch
+from praat_dualglob.contours.inputs import make_contours
+from praat_dualglob.contours.ranges import histogram_of, speaker_range
+from praat_dualglob.ktobi.hangul import expected_first_tone
+from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS, final_letter
+from praat_dualglob.ktobi.units import Phrase
+from praat_dualglob.model.classifier import Model, features_of, pattern_probabilities, softmax
+from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.tones import place_tones
+
+ONSET_MISMATCH = "onset-mismatch"
+HALVING = "halving"
+LOST_SYLLABLES = "lost-syllables"
+SHORT_FILE = "short-file"
+
+_LEAST_PITCH_S = 0.04
+_LEAST_RANGE_S = 1.0  # of pitch, to know a speaker's range
+_IP_PAUSE_S = 0.15
+_DOUBTFUL_ONSET = 0.1  # what pitch alone gives the first tone that the spelling predicts
+
+
+def label_phrases(
+    track: PitchTrack,
+    phrases: Sequence[Phrase],
+    model: Model,
+    *,
+    pooled: NDArray[np.integer] | None = None,
+    use_text: bool = True,
+) -> list[Answer]:
+    """`phrases` are all of one speaker's in the recording, in order. `pooled` is a histogram over several files."""
+    if not phrases:
+        return []
+    clean = clean_pitch(track, phrases)
+    voice = speaker_range(histogram_of(clean.pitch_st) if pooled is None else pooled)
+    contours = make_contours(track, clean, phrases, voice, model.recipe.contour)
+    features = features_of(model.encoder, contours, model.recipe)
+    expected = [expected_first_tone(phrase.text) for phrase in phrases]
+    by_pitch = pattern_probabilities(model, features, contours.syllables)
+    chances = pattern_probabilities(model, features, contours.syllables, expected) if use_text else by_pitch
+    endings = softmax(model.ending_head.scores(features)).tolist()
+    pauses_s = [following.start_s - phrase.end_s for phrase, following in pairwise(phrases)] + [np.inf]
+    shared = (SHORT_FILE,) if voice.voiced_frames * track.step_s < _LEAST_RANGE_S else ()
+
+    answers = []
+    for row, phrase in enumerate(phrases):
+        ip_final = phrase.ip_final
+        if ip_final is None:
+            ip_final = pauses_s[row] >= _IP_PAUSE_S or endings[row][0] < 0.5
+        voiced_s = [_pitch_s(track, clean, syllable.start_s, syllable.end_s) for syllable in phrase.syllables]
+        flags = (*phrase.flags, *shared)
+        if sum(voiced_s) < _LEAST_PITCH_S or 2 * voiced_s.count(0) > len(voiced_s):
+            answers.append(Answer(phrase, (), ip_final, "", (), flags, "too little pitch"))
+            continue
+        pattern = PATTERNS[chances[row].argmax()]
+        if 0 in voiced_s:
+            flags += (LOST_SYLLABLES,)
+        if clean.repaired[track.frames(phrase.start_s, phrase.end_s)].any():
+            flags += (HALVING,)
+        # The single tone of a one-syllable AP is its final one, of which the onset says little.
+        if expected[row] and len(pattern) > 1 and _defies_onset(pattern, by_pitch[row], expected[row]):
+            flags += (ONSET_MISMATCH,)
+        boundary_tone = _boundary_tone(pattern, endings[row]) if ip_final else ""
+        tones = place_tones(track, phrase, pattern, boundary_tone, clean=clean)
+        answers.append(Answer(phrase, tuple(chances[row].tolist()), ip_final, boundary_tone, tones, flags))
+    return answers
+
+
+def _pitch_s(track: PitchTrack, clean: CleanPitch, start_s: float, end_s: float) -> float:
+    return np.count_nonzero(clean.weight[track.frames(start_s, end_s)]) * track.step_s
+
+
+def _defies_onset(pattern: str, by_pitch: NDArray[np.float64], expected: str) -> bool:
+    chance = sum(p for p, other in zip(by_pitch.tolist(), PATTERNS, strict=True) if other[0] == expected)
+    return pattern[0] != expected or chance < _DOUBTFUL_ONSET
+
+
+def _boundary_tone(pattern: str, chances: list[float]) -> str:
+    """The likeliest of those that agree with the pattern's last letter."""
+    fitting = [
+        (p, tone) for p, tone in zip(chances, ENDINGS, strict=True) if tone and final_letter(tone) == pattern[-1]
+    ]
+    return max(fitting)[1]

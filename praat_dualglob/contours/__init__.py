@@ -1,0 +1,1 @@
+"""F0 and phrases in, model input out: the one path for training and annotation."""

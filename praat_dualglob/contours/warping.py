@@ -1,0 +1,124 @@
+"""The default input: pitch in semitones on a time axis that gives each syllable its own share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from praat_dualglob.contours.cleaning import CleanPitch, inside
+from praat_dualglob.contours.ranges import SpeakerRange
+from praat_dualglob.ktobi.units import Phrase
+from praat_dualglob.pitch.track import PitchTrack
+
+_CONTEXT_S = 0.3
+_CONTEXT_SHARE = 5 / 48  # of the frames, on each side
+_LAST_SHARE = 1.7  # the last syllable may hold three tones
+_LONGEST_BRIDGE_S = 0.25
+_NEIGHBOURHOOD_S = 1.5
+_LONGEST_PAUSE_S = 0.5
+
+Floats = NDArray[np.float64]
+
+
+def warped_contours(
+    track: PitchTrack, clean: CleanPitch, phrases: Sequence[Phrase], voice: SpeakerRange, frames: int
+) -> NDArray[np.float32]:
+    """(APs, channels, frames). A model's weights depend on every number here."""
+    edges_s, position = _time_axis(phrases, frames)
+    spans_s = np.array([(phrase.start_s, phrase.end_s) for phrase in phrases])
+    filled_st = _bridged(clean.pitch_st, track.step_s, voice.median_st) - voice.median_st
+    trust = clean.weight + 0.02  # so that a stretch without pitch takes the bridge's height
+    weighted, total, loudness, speech = (
+        _Integral(track, values)
+        for values in (filled_st * trust, trust, clean.loudness_db.clip(-40), inside(track, phrases))
+    )
+    trusted = total.mean(edges_s)
+    pitch_st = weighted.mean(edges_s) / trusted
+    level_st = weighted.mean(spans_s) / total.mean(spans_s)
+    around_s = spans_s + np.array([-_NEIGHBOURHOOD_S, _NEIGHBOURHOOD_S])
+    around_st = weighted.mean(around_s) / total.mean(around_s)
+
+    steps_st = np.diff(level_st, axis=0)
+    pauses = ((spans_s[1:, :1] - spans_s[:-1, 1:]) / _LONGEST_PAUSE_S).clip(0, 1) ** 0.5
+    counts = np.array([[len(phrase.syllables)] for phrase in phrases])
+    syllable = np.floor(position)
+    within = syllable >= 0
+    channels = (
+        2.5 * pitch_st / max(voice.span_st, 5.0),
+        (pitch_st - level_st) / 2,
+        (pitch_st - around_st) / 4,
+        trusted,
+        loudness.mean(edges_s) / 15,
+        within,
+        syllable == 0,
+        syllable == 1,
+        within & (syllable == counts - 2),
+        syllable == counts - 1,
+        within * (2 * (position - syllable) - 1),
+        within * np.log(_syllable_durations_s(phrases, syllable, counts) / 0.16).clip(-2, 2),
+        speech.mean(edges_s),
+        np.vstack([[1], pauses]),
+        np.vstack([pauses, [1]]),
+        np.vstack([[0], steps_st]) / 4,
+        np.vstack([steps_st, [0]]) / 4,
+        (counts.clip(max=8) - 4) / 2,
+        np.array(min(voice.span_st, 20) / 5 - 2),
+        np.array(min(voice.voiced_frames * track.step_s / 4, 1)),  # how well the range is known
+    )
+    values = np.empty((len(phrases), len(channels), frames), np.float32)
+    for number, channel in enumerate(channels):
+        values[:, number] = channel
+    return values
+
+
+class _Integral:
+    """Means of a track's values over any stretches of time. Beyond the track its first and last values hold."""
+
+    def __init__(self, track: PitchTrack, values: NDArray[np.float64] | NDArray[np.bool_]) -> None:
+        self.track, self.values, self.sums = track, values, np.cumsum(values) - values
+
+    def mean(self, edges_s: Floats) -> Floats:
+        edges = (edges_s - self.track.start_s) / self.track.step_s + 0.5
+        frame = edges.astype(np.intp).clip(0, len(self.values) - 1)
+        sums = self.sums[frame] + (edges - frame) * self.values[frame]
+        return (sums[:, 1:] - sums[:, :-1]) / (edges[:, 1:] - edges[:, :-1])
+
+
+def _time_axis(phrases: Sequence[Phrase], frames: int) -> tuple[Floats, Floats]:
+    """The times between frames, and each frame's position in syllables from the AP's start (-1 in the context)."""
+    context = round(frames * _CONTEXT_SHARE)
+    knots, times_s, positions = [], [], []
+    for row, phrase in enumerate(phrases):
+        count = len(phrase.syllables)
+        middle = max(count - 4, 0)
+        shares = [1.0] * (count - 1) + [_LAST_SHARE]
+        shares[2 : 2 + middle] = [max(middle, 1) ** -0.5] * middle
+        scale = (frames - 2 * context) / sum(shares)
+        knot = row * (frames + 1.0)
+        knots += [knot, knot := knot + context, *[knot := knot + share * scale for share in shares], knot + context]
+        starts_s = [syllable.start_s for syllable in phrase.syllables[1:]]
+        times_s += [phrase.start_s - _CONTEXT_S, phrase.start_s, *starts_s, phrase.end_s, phrase.end_s + _CONTEXT_S]
+        positions += [-1, *range(count + 1), count + 1]
+    edges = np.arange(len(phrases) * (frames + 1.0)).reshape(len(phrases), frames + 1)
+    position = np.interp(edges[:, 1:] - 0.5, knots, positions)
+    position[:, :context] = position[:, -context:] = -1
+    # The nudge keeps the frames of a syllable without duration apart.
+    return np.interp(edges, knots, times_s) + 1e-6 * np.arange(frames + 1), position
+
+
+def _syllable_durations_s(phrases: Sequence[Phrase], syllable: Floats, counts: NDArray[np.int64]) -> Floats:
+    durations_s = np.array([max(s.end_s - s.start_s, 1e-3) for phrase in phrases for s in phrase.syllables])
+    return durations_s[counts.cumsum(0) - counts + syllable.astype(np.intp).clip(0)]
+
+
+def _bridged(pitch_st: Floats, step_s: float, fallback_st: float) -> Floats:
+    """Fill a short gap with a straight line. Across a long one, such as a pause, each side holds its height."""
+    voiced = np.flatnonzero(np.isfinite(pitch_st))
+    if not len(voiced):
+        return np.full(len(pitch_st), fallback_st)
+    before = np.flatnonzero(np.diff(voiced) * step_s > _LONGEST_BRIDGE_S)
+    middles = (voiced[before] + voiced[before + 1]) / 2
+    knots = np.concatenate([voiced, middles - 0.25, middles + 0.25])
+    heights_st = pitch_st[np.concatenate([voiced, voiced[before], voiced[before + 1]])]
+    order = knots.argsort()
+    return np.interp(np.arange(len(pitch_st)), knots[order], heights_st[order])

@@ -1,0 +1,1 @@
+"""The Dual-Glob encoder, its heads and its file."""

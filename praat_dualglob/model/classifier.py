@@ -1,0 +1,72 @@
+"""A trained model: contours in, probabilities out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from praat_dualglob.contours.inputs import Contours
+from praat_dualglob.ktobi.patterns import PATTERNS, fits
+from praat_dualglob.model.encoder import Encoder
+from praat_dualglob.model.heads import NEVER, Features, Head, LinearHead
+from praat_dualglob.model.recipe import Recipe
+
+_MOST_SYLLABLES = 4
+_BATCH = 256
+_FIRST_TONES = np.array([pattern[0] for pattern in PATTERNS])
+_FITS = np.array([[fits(pattern, count) for pattern in PATTERNS] for count in range(1, _MOST_SYLLABLES + 1)])
+
+
+@dataclass(frozen=True)
+class Model:
+    """`trained_on` holds the fingerprints of the real APs that it learned from, and `digest` names its file."""
+
+    recipe: Recipe
+    encoder: Encoder
+    pattern_head: Head
+    ending_head: LinearHead
+    trained_on: frozenset[str] = frozenset()
+    digest: str = ""
+
+
+def embed(encoder: Encoder, contours: Contours) -> Features:
+    device = next(encoder.parameters()).device
+    if encoder.training:
+        encoder.eval()
+    embeddings = np.empty((len(contours), encoder.width), np.float32)
+    with torch.inference_mode():
+        for first in range(0, len(contours), _BATCH):
+            batch = contours[first : first + _BATCH]
+            values = torch.from_numpy(batch.values[:, :, : batch.lengths.max()]).to(device)
+            lengths = torch.from_numpy(batch.lengths).to(device) if batch.ragged else None
+            embeddings[first : first + _BATCH] = encoder(values, lengths).cpu().numpy()
+    return embeddings
+
+
+def features_of(encoder: Encoder, contours: Contours, recipe: Recipe) -> Features:
+    """What the heads see: the embedding and, if the recipe says so, the syllable count."""
+    embeddings = embed(encoder, contours)
+    if not recipe.syllable_count:
+        return embeddings
+    counts = np.eye(_MOST_SYLLABLES, dtype=np.float32)[contours.syllables.clip(1, _MOST_SYLLABLES) - 1]
+    return np.hstack([embeddings, counts])
+
+
+def pattern_probabilities(
+    model: Model, features: Features, syllables: NDArray[np.int64], first_tones: Sequence[str] | None = None
+) -> NDArray[np.float64]:
+    """`first_tones` holds what each AP's spelling predicts (H, L or nothing): a prior that clear pitch overrules."""
+    recipe = model.recipe
+    scores = model.pattern_head.scores(features) / np.float64(recipe.softening)
+    if recipe.excludes_long_patterns:
+        scores += NEVER * ~_FITS[syllables.clip(1, _MOST_SYLLABLES) - 1]
+    if first_tones is not None:
+        scores += np.log(recipe.onset_odds) * (np.array(first_tones, dtype=str)[:, None] == _FIRST_TONES)
+    return softmax(scores)
+
+
+def softmax(scores: NDArray[np.floating]) -> NDArray[np.float64]:
+    odds = np.exp(scores - scores.max(1, keepdims=True), dtype=np.float64)
+    return odds / odds.sum(1, keepdims=True)

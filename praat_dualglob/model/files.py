@@ -1,0 +1,87 @@
+"""The model file: safetensors with JSON metadata. Nothing in it is code, and nothing is unpickled."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, fields
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load, save
+
+from praat_dualglob.errors import UsageError
+from praat_dualglob.model.heads import HEADS, LinearHead
+from praat_dualglob.model.recipe import Recipe, recipe_from_json
+
+if TYPE_CHECKING:
+    from praat_dualglob.model.classifier import Model
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).with_name("default.safetensors")
+_KEY = "praat-dualglob"
+_FINGERPRINT_BYTES = 6
+
+
+def model_to_bytes(model: "Model") -> bytes:
+    arrays = {f"encoder.{name}": value.cpu().numpy() for name, value in model.encoder.state_dict().items()}
+    for role, head in (("pattern", model.pattern_head), ("ending", model.ending_head)):
+        arrays |= {f"{role}.{f.name}": np.ascontiguousarray(getattr(head, f.name)) for f in fields(head)}
+    arrays["trained_on"] = np.frombuffer(bytes.fromhex("".join(sorted(model.trained_on))), np.uint8)
+    return save(arrays, metadata={_KEY: json.dumps({"format": FORMAT_VERSION, "recipe": asdict(model.recipe)})})
+
+
+def read_recipe(path: Path | None = None) -> Recipe:
+    """The recipe of a model file, or of the shipped model, without importing torch."""
+    path = path or SHIPPED
+    with _reading(path), safe_open(path, "numpy") as file:
+        about = json.loads(file.metadata()[_KEY])
+        if about["format"] > FORMAT_VERSION:
+            raise UsageError(f"{path}: a later version of praat-dualglob made this model. Upgrade to use it.")
+        return recipe_from_json(about["recipe"])
+
+
+def load_model(path: Path | None = None, *, device: str = "auto") -> "Model":
+    """A model file, or the shipped model."""
+    import torch
+
+    from praat_dualglob.model.classifier import Model
+    from praat_dualglob.model.devices import choose_device
+    from praat_dualglob.model.encoder import Encoder
+
+    path = path or SHIPPED
+    recipe = read_recipe(path)
+    with _reading(path):
+        raw = path.read_bytes()
+        arrays = load(raw)
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError("some weights are not numbers")
+        # On the meta device the sizes that the recipe claims cost nothing until the weights bear them out.
+        with torch.device("meta"):
+            encoder = Encoder(recipe.contour.channels, recipe.encoder)
+        encoder.load_state_dict({k: torch.tensor(v) for k, v in _part(arrays, "encoder").items()}, assign=True)
+        pattern_head = HEADS[recipe.head](**_part(arrays, "pattern"))
+        ending_head = LinearHead(**_part(arrays, "ending"))
+        trained_on = frozenset(row.tobytes().hex() for row in arrays["trained_on"].reshape(-1, _FINGERPRINT_BYTES))
+    encoder = encoder.to(choose_device(device)).eval()
+    return Model(recipe, encoder, pattern_head, ending_head, trained_on, sha256(raw).hexdigest())
+
+
+def _part(arrays: dict[str, Any], role: str) -> dict[str, Any]:
+    return {name.removeprefix(f"{role}."): array for name, array in arrays.items() if name.startswith(f"{role}.")}
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    if not path.is_file():
+        raise UsageError(f"{path}: no such model file. Leave out --model to use the shipped model.")
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"{path}: the model file cannot be read ({error.strerror or error}).") from error
+    except (SafetensorError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+        raise UsageError(
+            f"{path}: not a praat-dualglob model, or a damaged one. Give a file that `praat-dualglob train` wrote."
+        ) from error

@@ -1,0 +1,1 @@
+"""Synthetic Seoul Korean intonation with known labels."""

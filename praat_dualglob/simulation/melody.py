@@ -1,0 +1,183 @@
+"""The intonation of an utterance, before consonants and the tracker disturb it.
+
+Heights are in semitones about the speaker's middle. Each AP draws the sizes of its movements from wide, overlapping
+distributions, and gets its label afterwards from the shape that came out.
+"""
+
+from collections.abc import Sequence
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from praat_dualglob.ktobi.hangul import HIGH_ONSETS
+from praat_dualglob.simulation.script import PlannedPhrase, Segmented, Speaker
+
+Knot = tuple[float, float]  # a time and a height
+
+_FLOOR_ST = -11.5
+
+
+def draw_melody(
+    random: Random, speaker: Speaker, phrases: Sequence[PlannedPhrase], times_s: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The height at each of the evenly spaced `times_s`."""
+    knots: list[Knot] = []
+    register_st = random.gauss(1.4, 0.7)
+    ended_s = -1.0
+    for phrase in phrases:
+        heights = _syllable_heights(random, speaker, phrase, register_st + random.gauss(0, speaker.register_spread_st))
+        knots += _phrase_knots(random, phrase, heights, after_pause=phrase.syllables[0].start_s - ended_s > 0.05)
+        register_st = random.gauss(0.3, 0.7) if phrase.boundary_tone else register_st - random.uniform(0, 1.1)
+        ended_s = phrase.syllables[-1].end_s
+    knots_s, heights_st = np.array(knots).T
+    # The floor of the voice compresses what lies near it.
+    heights_st = _FLOOR_ST + 1.5 * np.logaddexp(0, (heights_st - _FLOOR_ST) / 1.5)
+    line = np.interp(times_s, np.maximum.accumulate(knots_s), heights_st * speaker.excursion)
+    return smooth(line, random.uniform(0.011, 0.022) / (times_s[1] - times_s[0]))
+
+
+def smooth(values: NDArray[np.float64], spread: float) -> NDArray[np.float64]:
+    """A Gaussian blur whose standard deviation is `spread` frames."""
+    reach = int(3 * spread) + 1
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / spread) ** 2)
+    padded = np.concatenate([np.full(reach, values[0]), values, np.full(reach, values[-1])])
+    return np.convolve(padded, kernel / kernel.sum(), "valid")
+
+
+def _size(random: Random, mean: float, spread: float) -> float:
+    """A positive size, skewed to the right."""
+    return random.gammavariate((mean / spread) ** 2, spread**2 / mean)
+
+
+def _syllable_heights(random: Random, speaker: Speaker, phrase: PlannedPhrase, register_st: float) -> list[float]:
+    """One height per syllable. That of an IP's last syllable is only a place to start the boundary tone from."""
+    count, high, final = len(phrase.syllables), phrase.starts_high, bool(phrase.boundary_tone)
+    first = register_st - 2.3 + (speaker.onset_gap_st - 0.8 * final if high else 0)
+    if count == 1:
+        return [first if high or final else first + random.gauss(1.8, 1.6)]
+    falls = not final and random.random() < speaker.falling_share
+    last_step = -_size(random, 2.8, 1.4) if falls else random.gauss(speaker.final_rise_st - 0.6 * high, 0.95)
+    rise = random.gauss(-0.1, 0.9) if high else _size(random, min(2.0 + 0.4 * count, 4.2) - 1.0 * final, 1.6)
+    if count == 2:
+        heights = [first, first + (last_step if falls else rise + random.gauss(0.4, 0.5) * (not high))]
+    elif count == 3 and high:
+        second = first + (-_size(random, 2.7, 2.0) + 0.3 if final else 0.6 - _size(random, 1.3, 1.1))
+        heights = [first, second, second + last_step]
+    elif count == 3:
+        second = first + (random.gauss(0.4, 2.1) if final else rise * min(random.gauss(0.68, 0.38), 1.25))
+        heights = [first, second, second + last_step if falls else first + rise + 0.5 * (speaker.final_rise_st - 0.5)]
+    else:
+        heights = _long_body(random, count, first, rise, high=high, final=final)
+        heights.append(heights[-1] + last_step)
+    for number, syllable in enumerate(phrase.syllables[1:], 1):
+        raised = syllable.onset in HIGH_ONSETS and syllable.voiceless_onset
+        lift = _size(random, 1.4 if number == 1 and not high else 0.55, 0.6) if raised else -0.15
+        heights[number] += lift + random.gauss(0, 0.25)
+    return heights
+
+
+def _long_body(random: Random, count: int, first: float, rise: float, *, high: bool, final: bool) -> list[float]:
+    """From the first syllable over +H to the penult."""
+    delayed = not high and random.random() < (0.2 if count == 4 else 0.5)
+    heights = [first, first + rise * random.uniform(0.4, 0.95), first + rise] if delayed else [first, first + rise]
+    steps = count - 1 - len(heights)
+    mean = 1.2 + 0.75 * min(count - 4, 4) + 1.5 * high + final * (1.4 + 0.9 * min(count - 4, 2))
+    fall = _size(random, mean, 0.8 + 0.27 * mean) - 0.7
+    lateness = random.uniform(0.8, 2.3)
+    heights += [first + rise - fall * (step / steps) ** lateness for step in range(1, steps + 1)]
+    for number in range(3, count - 2):  # a word inside the AP may keep a small peak of its own
+        heights[number] += random.gauss(0, 0.6) + (random.gauss(0.8, 1.8) if random.random() < 0.25 else 0)
+    return heights
+
+
+def _phrase_knots(random: Random, phrase: PlannedPhrase, heights: list[float], *, after_pause: bool) -> list[Knot]:
+    knots: list[Knot] = []
+    for number, syllable in enumerate(phrase.syllables):
+        height = heights[number]
+        before, last = heights[max(number - 1, 0)], number == len(heights) - 1
+        if last and phrase.boundary_tone:
+            shape = _boundary_shape(random, phrase.boundary_tone, before)
+        elif last:
+            shape = _last_shape(random, syllable, before, height, alone_and_low=not (number or phrase.starts_high))
+        elif number:
+            shape = _inner_shape(random, syllable, height, (heights[number + 1] - before) / 2)
+        else:
+            shape = _first_shape(random, syllable, height, heights[1], high=phrase.starts_high)
+        if number == 0 and after_pause:
+            knots.append((syllable.start_s - 0.03, shape[0][1] + random.gauss(0, 0.8)))
+        knots += [(syllable.voice_s + share * (syllable.closure_s - syllable.voice_s), st) for share, st in shape]
+    return knots
+
+
+def _first_shape(random: Random, syllable: Segmented, height: float, following: float, *, high: bool) -> list[Knot]:
+    """Shapes are pairs of a share of the syllable's voiced part and a height."""
+    if high:
+        slope = random.gauss(-0.4, 0.9)
+        return [(random.uniform(0, 0.3), height - slope / 2), (0.85, height + slope / 2)]
+    climb = max(following - height, 0) * random.uniform(0, 0.55)
+    valley = random.uniform(0.1, 0.6) if syllable.voiceless_onset else random.uniform(0.25, 0.65)
+    return [(valley, height - 0.35 * climb), (0.95, height + 0.65 * climb)]
+
+
+def _inner_shape(random: Random, syllable: Segmented, height: float, trend: float) -> list[Knot]:
+    if syllable.voiceless_onset:  # the voice comes back near its target, and sinks
+        slope = random.gauss(0.3 * trend - 0.7, 0.7)
+        return [(0.0, height - 0.6 * slope), (0.9, height + 0.3 * slope)]
+    slope = trend * random.uniform(0.1, 0.5) + random.gauss(0, 0.25)
+    return [(random.uniform(0.3, 0.5), height - slope / 2), (random.uniform(0.7, 0.9), height + slope / 2)]
+
+
+def _last_shape(
+    random: Random, syllable: Segmented, before: float, height: float, *, alone_and_low: bool
+) -> list[Knot]:
+    end = random.uniform(0.8, 1.08)  # a peak may slip into the next AP
+    if alone_and_low:
+        climb = _size(random, 2.2, 1.7) - 0.4
+        return [(random.uniform(0.1, 0.45), height - 0.6 * climb), (end, height + 0.4 * climb)]
+    if syllable.voiceless_onset:
+        slope = random.gauss(0.15 * (height - before), 0.7)
+        return [(0.1, height - 0.6 * slope), (end, height + 0.4 * slope)]
+    if random.random() < 0.3:  # the valley comes late, and the whole rise lies in this syllable
+        climb = max(height - before, 0) + _size(random, 0.7, 0.6)
+        return [(random.uniform(0.05, 0.35), height - 0.8 * climb), (end, height + 0.2 * climb)]
+    slope = random.gauss(0.2 * (height - before), 0.45)
+    return [(random.uniform(0.3, 0.6), height - 0.6 * slope), (end, height + 0.4 * slope)]
+
+
+def _boundary_shape(random: Random, tone: str, before: float) -> list[Knot]:
+    uniform = random.uniform
+    if tone == "L%":
+        low = before - _size(random, 3.6, 2.5) + 0.4
+        if random.random() < 0.2:
+            return [
+                (0.1, before - _size(random, 0.9, 0.7)),
+                (uniform(0.3, 0.6), before - uniform(0.8, 2)),
+                (1, low - 3),
+            ]
+        # As the voice dies away it often turns up again, which is not a tone.
+        release = uniform(0.5, 4.5) if random.random() < 0.25 else -_size(random, 1.0, 0.9)
+        return [(uniform(0.05, 0.5), low + uniform(0, 1)), (uniform(0.72, 0.88), low), (1, low + release)]
+    if tone == "H%":
+        start = before + random.gauss(0.2, 1.1)
+        top = max(start, before) + (uniform(-0.3, 0.8) if random.random() < 0.15 else _size(random, 5.5, 3.2))
+        reached = uniform(0.35, 0.9)
+        return [(0, start + (top - start) * uniform(0, 0.6)), (reached, top), (1, top + random.gauss(0, 0.7))]
+    if tone == "LH%":
+        low = before - _size(random, 2.6, 1.8) + 0.6
+        turn = uniform(0.35, 0.62)
+        return [(uniform(0.1, 0.3), low + uniform(0, 0.6)), (turn, low), (0.97, low + 1.3 + _size(random, 3.2, 2.3))]
+    fall = 1.5 + _size(random, 5.5, 2.8)
+    if tone == "HL%":
+        start = before + random.gauss(-0.3, 1.1)
+        top = max(start, before - 0.5) + _size(random, 2.8, 2.0)
+        peak = uniform(0.2, 0.52)
+        return [
+            (0, start + (top - start) * uniform(0, 0.5)),
+            (peak, top),
+            (peak + uniform(0.05, 0.18), top - 0.5),
+            (uniform(0.85, 1), top - fall),
+        ]
+    low = before - _size(random, 2.6, 1.6) + 0.4
+    top, peak = low + 1.2 + _size(random, 3.8, 2.0), uniform(0.52, 0.68)
+    return [(0.08, low + 0.3), (uniform(0.2, 0.35), low), (peak, top), (peak + 0.08, top - 0.3), (0.97, top - fall)]

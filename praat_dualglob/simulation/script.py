@@ -1,0 +1,142 @@
+"""Who speaks, and the syllables, phrases and timing of what they say."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import exp
+from random import Random
+from typing import TypeVar
+
+from praat_dualglob.ktobi.hangul import HIGH_ONSETS, ONSET_CLASSES, compose, onset_class
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """A voice, a style and a room."""
+
+    median_hz: float
+    syllable_s: float
+    excursion: float  # scales every pitch movement
+    onset_gap_st: float  # an H-initial AP above an L-initial one
+    register_spread_st: float  # from AP to AP
+    final_rise_st: float  # L+ to Ha
+    falling_share: float  # of IP-medial APs, those that aim at La
+    mismatch_share: float  # of APs, those whose first tone defies the onset
+    microprosody: float  # scales what consonants do to pitch
+    creakiness: float
+    echo_s: float
+    noise_db: float  # the floor, below the loudest vowels
+    boundary_error_s: float  # of the syllable tier
+
+
+@dataclass(frozen=True)
+class Segmented:
+    """A syllable: its consonant lasts until `vowel_s`, and a stop that closes it begins at `closure_s`."""
+
+    text: str
+    start_s: float
+    vowel_s: float
+    closure_s: float
+    end_s: float
+    voiceless_onset: bool
+
+    @property
+    def onset(self) -> str:
+        return onset_class(self.text)
+
+    @property
+    def voice_s(self) -> float:
+        return self.vowel_s if self.voiceless_onset else self.start_s
+
+
+@dataclass(frozen=True)
+class PlannedPhrase:
+    syllables: tuple[Segmented, ...]
+    starts_high: bool
+    boundary_tone: str  # empty inside an IP
+
+
+_SYLLABLE_COUNTS = {1: 4, 2: 18, 3: 29, 4: 22, 5: 13, 6: 7, 7: 4, 8: 2, 9: 0.7, 10: 0.3}
+_APS_PER_IP = {1: 26, 2: 33, 3: 22, 4: 12, 5: 5, 6: 2}
+_IPS_PER_UTTERANCE = {1: 22, 2: 33, 3: 27, 4: 18}
+_FIRST_ONSETS = {"aspirated": 10, "tense": 4, "fricative": 19, "lenis": 33, "sonorant": 12, "none": 22}
+_LATER_ONSETS = {"aspirated": 7, "tense": 8, "fricative": 14, "lenis": 27, "sonorant": 31, "none": 13}
+_CODAS = {"": 56, "ㄴ": 14, "ㄹ": 11, "ㅇ": 10, "ㄱ": 9}
+_CONSONANT_SHARE = {"aspirated": 0.5, "tense": 0.45, "fricative": 0.48, "lenis": 0.33, "sonorant": 0.3, "none": 0.0}
+_LAST_TONES = {"L%": 54, "H%": 22, "HL%": 11, "LH%": 8, "LHL%": 5}
+_EARLIER_TONES = {"L%": 14, "H%": 25, "HL%": 43, "LH%": 10, "LHL%": 8}
+_LENGTHENING = {"": 1.05, "L%": 1.6, "H%": 1.6, "HL%": 1.9, "LH%": 1.9, "LHL%": 2.3}
+
+
+def pick(random: Random, weights: Mapping[T, float]) -> T:
+    return random.choices(list(weights), list(weights.values()))[0]
+
+
+def draw_speaker(random: Random) -> Speaker:
+    """Most read aloud in a quiet room; the rest talk freely, faster and with larger movements."""
+    lively = random.random() < 0.3
+    return Speaker(
+        median_hz=85 * exp(random.uniform(0, 1.3)),
+        syllable_s=random.uniform(0.105, 0.165) if lively else random.uniform(0.12, 0.185),
+        excursion=exp(random.gauss(0, 0.22)),
+        onset_gap_st=random.uniform(2.5, 6.5) if lively else random.uniform(4.5, 7.5),
+        register_spread_st=random.uniform(1.2, 2.5) if lively else random.uniform(0.7, 1.5),
+        final_rise_st=random.uniform(0.5, 3.0) if lively else random.uniform(-0.2, 1.1),
+        falling_share=random.uniform(0.05, 0.3) if lively else random.uniform(0, 0.08),
+        mismatch_share=random.choice((0.02, 0.02, 0.04, 0.2)),
+        microprosody=random.uniform(0.4, 1.5),
+        creakiness=random.random() ** 2,
+        echo_s=random.uniform(0.03, 0.15) if random.random() < (0.6 if lively else 0.1) else 0.0,
+        noise_db=random.uniform(-60, -22),
+        boundary_error_s=random.choice((0.008, 0.015, 0.015, 0.02, 0.035)),
+    )
+
+
+def draw_script(random: Random, speaker: Speaker) -> list[PlannedPhrase]:
+    """One utterance of nonsense syllables."""
+    phrases: list[PlannedPhrase] = []
+    time_s = 0.4
+    for remaining in reversed(range(pick(random, _IPS_PER_UTTERANCE))):
+        for position in reversed(range(pick(random, _APS_PER_IP))):
+            tone = "" if position else pick(random, _EARLIER_TONES if remaining else _LAST_TONES)
+            count = pick(random, _SYLLABLE_COUNTS)
+            if tone:  # verb endings make the last AP of an IP longer
+                count = max(count, pick(random, _SYLLABLE_COUNTS)) if random.random() < 0.8 else count
+            syllables = _draw_syllables(random, speaker, count, time_s, tone)
+            starts_high = (syllables[0].onset in HIGH_ONSETS) != (random.random() < speaker.mismatch_share)
+            phrases.append(PlannedPhrase(syllables, starts_high, tone))
+            time_s = syllables[-1].end_s
+            if random.random() < (0.85 if tone else 0.025):
+                time_s += random.uniform(0.04, 0.6) if tone else random.uniform(0.03, 0.12)
+    return phrases
+
+
+def _draw_syllables(random: Random, speaker: Speaker, count: int, time_s: float, tone: str) -> tuple[Segmented, ...]:
+    syllables = []
+    coda = ""
+    for number in range(count):
+        onset = pick(random, _LATER_ONSETS if number else _FIRST_ONSETS)
+        after_stop = coda == "ㄱ"
+        last = number == count - 1
+        coda = pick(random, _CODAS) if not (last and random.random() < 0.5) else random.choice(("", "", "ㄴ"))
+        letter = random.choice(ONSET_CLASSES[onset])
+        if onset == "lenis":
+            voiceless = after_stop or random.random() < (0.25 if number else 0.8)
+        elif letter == "ㅎ":
+            voiceless = after_stop or random.random() < (0.15 if number else 0.75)
+        else:
+            voiceless = onset in HIGH_ONSETS
+        plain_s = speaker.syllable_s * exp(random.gauss(0, 0.2))
+        plain_s *= (1.2 if onset in HIGH_ONSETS else 0.75 if onset == "none" else 0.95) * (1.15 if coda else 0.9)
+        plain_s *= 1.15 if number == 0 else 1
+        consonant_s = plain_s * min(_CONSONANT_SHARE[onset] * exp(random.gauss(0, 0.2)), 0.75)
+        duration_s = plain_s * (_LENGTHENING[tone] if last else 1)
+        if last and tone:
+            duration_s = max(duration_s, consonant_s + 0.055 * (len(tone) - 1) + 0.04)
+        end_s = time_s + duration_s
+        closure_s = end_s - (0.35 * (plain_s - consonant_s) if coda == "ㄱ" else 0)
+        text = compose(letter, random.choice("ㅏㅓㅗㅜㅡㅔ"), coda)
+        syllables.append(Segmented(text, time_s, time_s + consonant_s, closure_s, end_s, voiceless))
+        time_s = end_s
+    return tuple(syllables)

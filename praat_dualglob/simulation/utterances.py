@@ -1,0 +1,78 @@
+"""Whole simulated utterances: a pitch track, its APs and their labels."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, pairwise
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from praat_dualglob.ktobi.units import Phrase, Syllable
+from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.simulation.convention import Thresholds, pattern_of
+from praat_dualglob.simulation.melody import draw_melody
+from praat_dualglob.simulation.script import PlannedPhrase, Speaker, draw_script, draw_speaker
+from praat_dualglob.simulation.tracking import simulate_track
+
+UTTERANCES_PER_SPEAKER = 4
+_SHORTEST_SYLLABLE_S = 0.03
+
+
+@dataclass(frozen=True)
+class Utterance:
+    speaker: str
+    track: PitchTrack
+    phrases: tuple[Phrase, ...]
+    patterns: tuple[str, ...]
+    boundary_tones: tuple[str, ...]  # empty inside an IP
+
+
+def simulate_speakers(*, seed: int, step_s: float = 0.01) -> Iterator[list[Utterance]]:
+    """An endless series of speakers, a few utterances each."""
+    for number in count(1):
+        random = Random(f"{seed} {number}")
+        speaker = draw_speaker(random)
+        yield [_simulate(random, speaker, f"s{number:05}", step_s) for _ in range(UTTERANCES_PER_SPEAKER)]
+
+
+def _simulate(random: Random, speaker: Speaker, name: str, step_s: float) -> Utterance:
+    planned = draw_script(random, speaker)
+    melody_st = draw_melody(random, speaker, planned, np.arange(0, planned[-1].syllables[-1].end_s + 0.6, step_s))
+    return Utterance(
+        name,
+        simulate_track(random, speaker, planned, melody_st, step_s),
+        _aligned(random, speaker, planned),
+        tuple(label(phrase, melody_st, step_s, Thresholds()) for phrase in planned),
+        tuple(phrase.boundary_tone for phrase in planned),
+    )
+
+
+def label(phrase: PlannedPhrase, melody_st: NDArray[np.float64], step_s: float, limits: Thresholds) -> str:
+    heights = []
+    for syllable in phrase.syllables:
+        first = round((syllable.start_s + syllable.vowel_s + 2 * syllable.voice_s) / 4 / step_s)
+        heights.append(melody_st[first : max(round(syllable.closure_s / step_s), first + 1)].tolist())
+    return pattern_of(heights, phrase.starts_high, phrase.boundary_tone, limits)
+
+
+def _aligned(random: Random, speaker: Speaker, planned: Sequence[PlannedPhrase]) -> tuple[Phrase, ...]:
+    """The tiers as an aligner would place them: a little off, and reaching into pauses."""
+    phrases: list[Phrase] = []
+    paused = True
+    for phrase, following in zip(planned, [*planned[1:], None], strict=True):
+        syllables = phrase.syllables
+        start_s = syllables[0].start_s - random.uniform(-0.01, 0.07)
+        if phrases:
+            touches = phrases[-1].end_s > start_s - 0.03 or not paused
+            start_s = phrases[-1].end_s if touches else start_s
+        pause_s = following.syllables[0].start_s - syllables[-1].end_s if following else 0.5
+        paused = pause_s > 0
+        edges_s = [start_s]
+        for syllable in syllables:
+            error_s = random.gauss(0, speaker.boundary_error_s * (3 if random.random() < 0.04 else 1))
+            edges_s.append(max(syllable.end_s + error_s, edges_s[-1] + _SHORTEST_SYLLABLE_S))
+        edges_s[-1] += min(random.expovariate(1 / 0.055), pause_s)
+        parts = tuple(Syllable(*span, s.text) for span, s in zip(pairwise(edges_s), syllables, strict=True))
+        phrases.append(Phrase(start_s, edges_s[-1], "".join(s.text for s in syllables), parts))
+    return tuple(phrases)

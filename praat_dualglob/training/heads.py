@@ -1,0 +1,79 @@
+"""Fit a head on frozen embeddings with scikit-learn or LightGBM, and keep only its arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from praat_dualglob.model.heads import NEVER, BoostedHead, Features, ForestHead, Head, LinearHead
+
+_TREES = 200
+Labels = NDArray[np.int64]
+
+
+def fit_head(kind: str, features: Features, labels: Labels, *, classes: int, seed: int) -> Head:
+    """`labels` count from 0 to `classes`, and at least two of them occur."""
+    return {"lr": fit_linear, "rf": _fit_forest, "lightgbm": _fit_boosted}[kind](features, labels, classes, seed)
+
+
+def fit_linear(features: Features, labels: Labels, classes: int, seed: int) -> LinearHead:
+    from sklearn.linear_model import LogisticRegression
+
+    mean, spread = features.mean(0), features.std(0) + np.float32(1e-3)
+    fitted = LogisticRegression(max_iter=1000, tol=1e-3, random_state=seed).fit((features - mean) / spread, labels)
+    weights = np.zeros((features.shape[1], classes), np.float32)
+    bias = np.full(classes, NEVER, np.float32)
+    bias[fitted.classes_] = 0
+    scored = fitted.classes_[-len(fitted.coef_) :]  # of two classes, only the second gets a score
+    weights[:, scored] = (fitted.coef_ / spread).T
+    bias[scored] = fitted.intercept_ - mean @ weights[:, scored]
+    return LinearHead(weights, bias)
+
+
+def _fit_forest(features: Features, labels: Labels, classes: int, seed: int) -> ForestHead:
+    from sklearn.ensemble import RandomForestClassifier
+
+    fitted = RandomForestClassifier(_TREES, random_state=seed, n_jobs=-1).fit(features, labels)
+    trees = []
+    for tree in (estimator.tree_ for estimator in fitted.estimators_):
+        children = np.stack([tree.children_left, tree.children_right], 1)
+        children = np.where(children < 0, np.arange(tree.node_count)[:, None], children)
+        values = np.zeros((tree.node_count, classes))
+        values[:, fitted.classes_] = tree.value[:, 0]
+        trees.append((tree.feature.clip(0), tree.threshold, children, values))
+    return ForestHead(*_end_to_end(trees))
+
+
+def _fit_boosted(features: Features, labels: Labels, classes: int, seed: int) -> BoostedHead:
+    from lightgbm import LGBMClassifier
+
+    seen = np.unique(labels)
+    # Without the penalty, a class with a handful of examples makes the leaf values diverge.
+    fitted = LGBMClassifier(
+        objective="multiclass", num_class=len(seen), n_estimators=_TREES, reg_lambda=1, random_state=seed, verbose=-1
+    ).fit(features, labels)
+    trees = [_flatten(tree["tree_structure"]) for tree in fitted.booster_.dump_model()["tree_info"]]
+    return BoostedHead(*_end_to_end(trees), np.eye(classes, dtype=np.float32)[np.resize(seen, len(trees))])
+
+
+def _flatten(root: dict[str, Any]) -> tuple[Any, ...]:
+    nodes, rows = [root], []
+    for number, node in enumerate(nodes):
+        if "leaf_value" in node:
+            rows.append((0, 0.0, (number, number), (node["leaf_value"],)))
+        else:
+            rows.append((node["split_feature"], node["threshold"], (len(nodes), len(nodes) + 1), (0.0,)))
+            nodes += [node["left_child"], node["right_child"]]
+    return tuple(np.array(column) for column in zip(*rows, strict=True))
+
+
+def _end_to_end(trees: list[tuple[Any, ...]]) -> tuple[Any, Any, Any, Any, Any]:
+    feature, threshold, children, values = zip(*trees, strict=True)
+    roots = np.cumsum([0, *map(len, feature[:-1])], dtype=np.int32)
+    return (
+        roots,
+        np.concatenate(feature).astype(np.int32),
+        np.concatenate(threshold),
+        np.concatenate([part + root for part, root in zip(children, roots, strict=True)]).astype(np.int32),
+        np.concatenate(values).astype(np.float32),
+    )
