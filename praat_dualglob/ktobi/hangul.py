@@ -47,10 +47,3 @@ def expected_first_tone(text: str) -> str:
     if not onset or _first_letter(text) == "일":
         return ""
     return "H" if onset in HIGH_ONSETS else "L"
-
-
-def compose(onset: str, vowel: str, coda: str = "") -> str:
-    """The syllable made of these jamo."""
-    parts = (("CHOSEONG", onset), ("JUNGSEONG", vowel), ("JONGSEONG", coda))
-    names = (unicodedata.name(jamo).replace("LETTER", position) for position, jamo in parts if jamo)
-    return unicodedata.normalize("NFC", "".join(map(unicodedata.lookup, names)))

@@ -6,7 +6,8 @@ from math import exp
 from random import Random
 from typing import TypeVar
 
-from praat_dualglob.ktobi.hangul import HIGH_ONSETS, ONSET_CLASSES, compose, onset_class
+from praat_dualglob.ktobi.hangul import HIGH_ONSETS, ONSET_CLASSES, onset_class
+from praat_dualglob.ktobi.jamo import compose
 
 T = TypeVar("T")
 
