@@ -1,36 +1,29 @@
 """Sounds as mono samples, on the time axis that Praat shows. Long files are read a block at a time."""
 
 import math
-import re
-import threading
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import parselmouth
 from numpy.typing import NDArray
-from parselmouth.praat import call
 
+from praat_dualglob.corpus.sound_files import Channels, SoundFile, read_praat_sound
 from praat_dualglob.errors import DualGlobError
 
 if TYPE_CHECKING:
     from praat_dualglob.corpus.grids import Grid
 
 Samples = NDArray[np.float32]
-Channels = NDArray[np.float64]  # (channel, sample)
 
 MAX_HOURS = 24
 MIN_RATE_HZ, MAX_RATE_HZ = 4_000, 384_000
-_BLOCK_VALUES = 2**21  # Over all channels: 16 MB in Praat.
+_BLOCK_SIZE = 2**21
 _PROBES = 64
 _OVERHANG_S = 0.1  # Aligners round up to whole frames.
 _WORTH_A_NOTE_S = 1.0
-_TRUNCATED = "the sound file is truncated: it is shorter than its header says. Copy or export it again."
-_PRAAT = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +35,7 @@ class Audio:
     end_s: float
     sample_count: int
     read: Callable[[int, int], Samples] = field(repr=False)
-    block_size: int = _BLOCK_VALUES
+    block_size: int
 
     @classmethod
     def from_praat(cls, sound: parselmouth.Sound, *, channel: int | None = None) -> "Audio":
@@ -53,7 +46,7 @@ class Audio:
         sr = _checked_rate(sound.sampling_frequency, sound.n_samples)
         weights = _weights(len(values), channel, lambda: _covariance(_split(values)))
         mono = _mix(values, weights, start_s=sound.xmin, sr=sr)
-        return cls(sr, sound.xmin, sound.xmax, len(mono), lambda first, stop: mono[first:stop])
+        return cls(sr, sound.xmin, sound.xmax, len(mono), lambda first, stop: mono[first:stop], _BLOCK_SIZE)
 
     def blocks(self) -> Iterator[Samples]:
         """The whole sound in consecutive pieces, afresh on each call. Do not write into them."""
@@ -74,26 +67,22 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
     In a long file, a fault in the samples shows only when they are read.
     """
     path = Path(path).absolute()
-    if _first_bytes(path).startswith((b"ooBinaryFile\x07Sound", b"ooBinaryFile\x05Sound")):
-        return Audio.from_praat(_ask_praat(parselmouth.read, str(path)), channel=channel)
-    long_sound = _ask_praat(call, "Open long sound file", str(path))
-    header = dict(re.findall(r"^([^:\n]+): (.*)$", long_sound.info(), re.MULTILINE))
-    channels, count = int(header["Number of channels"]), int(header["Size"].split()[0])
-    _check_size(header, channels * count, path.stat().st_size)
-    sr = _checked_rate(float(header["Sampling frequency"].split()[0]), count)
-    block_size = _BLOCK_VALUES // channels
-    if count <= block_size:
-        return Audio.from_praat(_ask_praat(parselmouth.Sound, str(path)), channel=channel)
-
-    def read_channels(first: int, stop: int) -> Channels:
-        return _ask_praat(call, long_sound, "Extract part", first / sr, stop / sr, True).values
-
-    weights = _weights(channels, channel, partial(_probe_covariance, read_channels, count, block_size))
+    if (sound := read_praat_sound(path)) is not None:
+        return Audio.from_praat(sound, channel=channel)
+    file = SoundFile(path)
+    sr = _checked_rate(file.rate_hz, file.sample_count)
+    if file.sample_count <= file.block_size:
+        return Audio.from_praat(file.whole(), channel=channel)
+    weights = _weights(file.channel_count, channel, lambda: _probe_covariance(file))
 
     def read(first: int, stop: int) -> Samples:
-        return _mix(read_channels(first, stop), weights, start_s=first / sr, sr=sr)
+        mono = np.empty(stop - first, np.float32)
+        for at in range(first, stop, file.block_size):
+            values = file.read(at, min(at + file.block_size, stop))
+            mono[at - first :][: file.block_size] = _mix(values, weights, start_s=at / sr, sr=sr)
+        return mono
 
-    return Audio(sr, 0.0, count / sr, count, read, block_size)
+    return Audio(sr, 0.0, file.sample_count / sr, file.sample_count, read, file.block_size)
 
 
 def check_cover(audio: Audio, grid: "Grid", last_labelled_s: float) -> str | None:
@@ -111,51 +100,14 @@ def check_cover(audio: Audio, grid: "Grid", last_labelled_s: float) -> str | Non
     return None
 
 
-def _first_bytes(path: Path) -> bytes:
-    try:
-        str(path).encode()
-        with path.open("rb") as file:
-            head = file.read(32)
-    except UnicodeEncodeError as error:
-        raise DualGlobError("the sound's path is not valid Unicode, so Praat cannot open it. Rename it.") from error
-    except OSError as error:
-        raise DualGlobError(f"the sound {path.name} cannot be read: {error.strerror}. Check the file.") from error
-    if not head:
-        raise DualGlobError("the sound file is empty. Copy or export it again.")
-    return head
-
-
-def _ask_praat(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Praat only warns about missing samples, and puts silence in their place."""
-    try:
-        with _PRAAT, warnings.catch_warnings(record=True, action="always", category=parselmouth.PraatWarning) as caught:
-            result = function(*arguments)
-    except parselmouth.PraatError as error:
-        raise DualGlobError(
-            f"the sound is empty, truncated or not in a format that Praat reads ({str(error).splitlines()[0]}) "
-            "Copy it again, or export it as WAV."
-        ) from error
-    if any("too small" in str(warning.message) for warning in caught):
-        raise DualGlobError(_TRUNCATED)
-    return result
-
-
-def _check_size(header: dict[str, str], value_count: int, file_size: int) -> None:
-    if bits := re.search(r"(\d+) bit", header["Encoding"]):
-        first_byte = int(header["Start of sample data"].split()[0])
-        if first_byte + value_count * int(bits[1]) // 8 > file_size:
-            raise DualGlobError(_TRUNCATED)
-
-
 def _checked_rate(rate_hz: float, sample_count: int) -> float:
-    sr = round(rate_hz) if math.isclose(rate_hz, round(rate_hz)) else rate_hz
-    if not MIN_RATE_HZ <= sr <= MAX_RATE_HZ:
+    if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
         raise DualGlobError(
-            f"the sound's sampling rate is {sr:g} Hz, outside {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz. Resample it."
+            f"the sound's sampling rate is {rate_hz:g} Hz, outside {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz. Resample it."
         )
-    if (hours := sample_count / sr / 3600) > MAX_HOURS:
+    if (hours := sample_count / rate_hz / 3600) > MAX_HOURS:
         raise DualGlobError(f"the sound lasts {hours:.1f} hours, and the limit is {MAX_HOURS}. Split it.")
-    return sr
+    return round(rate_hz) if math.isclose(rate_hz, round(rate_hz)) else rate_hz
 
 
 def _weights(channels: int, channel: int | None, covariance: Callable[[], Channels]) -> Channels:
@@ -170,7 +122,8 @@ def _weights(channels: int, channel: int | None, covariance: Callable[[], Channe
     levels = np.sqrt(products.diagonal())
     if not 0 < levels.max() < math.inf:
         return np.full(channels, 1 / channels)
-    return np.where(products[levels.argmax()] < 0, -1, 1) * levels.max() / levels.sum()
+    signs = np.where(products[levels.argmax()] < 0, -1, 1)
+    return signs * signs[0] * levels.max() / levels.sum()
 
 
 def _split(values: Channels) -> Iterator[Channels]:
@@ -183,13 +136,13 @@ def _covariance(pieces: Iterable[Channels]) -> Channels:
         return np.sum([np.einsum("is,js->ij", piece, piece) for piece in centred], axis=0)
 
 
-def _probe_covariance(read: Callable[[int, int], Channels], count: int, block_size: int) -> Channels:
+def _probe_covariance(file: SoundFile) -> Channels:
     """From excerpts spread over the file, so that it need not be decoded twice, unless they are all silent."""
-    size = block_size // _PROBES
-    probed = _covariance(read(first, first + size) for first in range(0, count - size, count // _PROBES))
-    if probed.any():
-        return probed
-    return _covariance(read(first, min(first + block_size, count)) for first in range(0, count, block_size))
+    count, size = file.sample_count, file.block_size
+    probed = _covariance(
+        file.excerpt(at, at + size // _PROBES) for at in range(0, count - size // _PROBES, count // _PROBES)
+    )
+    return probed if probed.any() else _covariance(file.excerpt(at, at + size) for at in range(0, count, size))
 
 
 def _mix(values: Channels, weights: Channels, *, start_s: float, sr: float) -> Samples:

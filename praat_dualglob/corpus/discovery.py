@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from unicodedata import normalize
 
@@ -20,6 +21,8 @@ NO_SOUND = "no sound"
 NO_GRID = "no TextGrid"
 AMBIGUOUS = "ambiguous pair"
 UNREADABLE_FOLDER = "unreadable folder"
+
+Pair = tuple[Path, list[Path]]
 
 
 @dataclass(frozen=True)
@@ -55,16 +58,22 @@ def find_recordings(
     inputs = [_checked(path) for path in paths]
     skipped = {os.path.realpath(path) for path in skip}
     search = _Search(inputs, skipped, _AudioTree(options.audio, skipped) if options.audio else None)
-    recordings = []
-    for grid, sounds in search.pairs():
+    pairs = search.pairs()
+    rivals = search.rivals(pairs)
+    recordings, problems = [], search.unreadable_folders()
+    for grid, sounds in pairs:
         name = search.name(grid)
-        if len(sounds) == 1 or not need_sound:
-            sound = sounds[0] if len(sounds) == 1 else None
+        sound = sounds[0] if len(sounds) == 1 and grid not in rivals else None
+        if sound or not need_sound:
             recordings.append(Recording(grid, sound, name, *speakers.identify(name, grid)))
+        elif grid in rivals:
+            message = f"{search.name(rivals[grid])} matches the same sound, {sounds[0]}. Rename or move one TextGrid."
+            problems.append(Problem(name, AMBIGUOUS, message))
         else:
-            search.report_unpaired(grid, sounds)
-    problems = [problem for problem in search.problems if need_sound or problem.cause not in (NO_GRID, AMBIGUOUS)]
-    return sorted(recordings, key=lambda each: each.name), sorted(set(problems), key=lambda each: each.name)
+            problems.append(search.unpaired(grid, sounds))
+    if need_sound:
+        problems += search.lone_sounds(pairs)
+    return sorted(recordings, key=lambda each: each.name), sorted(problems, key=lambda each: each.name)
 
 
 def _checked(path: Path) -> Path:
@@ -125,14 +134,13 @@ class _AudioTree:
 
 class _Search:
     def __init__(self, inputs: list[Path], skip: set[str], tree: _AudioTree | None) -> None:
-        self.problems: list[Problem] = []
         self._tree = tree
         self._list = cache(list_folder)
         self._files = [path for path in inputs if not path.is_dir() and not path.name.startswith("._")]
         roots = [path for path in inputs if path.is_dir()]
         self._folders = [folder for root in roots for folder in walk(root, skip)]
         homes = {home.parts for home in (*roots, *(file.parent for file in self._files))}
-        self._depth = len(os.path.commonprefix(list(homes)))
+        self._depth = len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*homes, strict=False))))
 
     def name(self, path: Path) -> str:
         parts = path.parts[self._depth :]
@@ -140,10 +148,10 @@ class _Search:
             parts = ("".join(filter(str.isalnum, parts[0])), *parts[1:])
         return "/".join(parts) or path.name
 
-    def pairs(self) -> Iterator[tuple[Path, list[Path]]]:
-        """Each TextGrid once, with the sounds that may be its own."""
+    def pairs(self) -> list[Pair]:
+        """Each TextGrid once, however often it is reached, with the sounds that may be its own."""
         real_folder = cache(os.path.realpath)
-        found: dict[str, tuple[Path, list[Path]]] = {}
+        found: dict[str, Pair] = {}
         for grid, folder, named_sound in self._grids():
             is_link = grid in folder.links
             real = os.path.realpath(grid) if is_link else real_folder(folder.path) + os.sep + grid.name
@@ -152,19 +160,27 @@ class _Search:
                 found[real] = grid, sounds
             elif named_sound and found[real][1] != sounds and found[real][0] == grid:
                 found[real] = grid, [*found[real][1], named_sound]
+        return list(found.values())
+
+    def rivals(self, pairs: list[Pair]) -> dict[Path, Path]:
+        """For each TextGrid whose one sound belongs as well or better to another, that other."""
         claims = defaultdict(list)
-        for grid, sounds in found.values():
+        for grid, sounds in pairs:
             if len(sounds) == 1:
                 claims[sounds[0]].append(grid)
-        for grid, sounds in found.values():
-            rivals = claims[sounds[0]] if len(sounds) == 1 else []
-            if len(rivals) > 1:
-                other = self.name(rivals[rivals[0] == grid])
-                message = f"both this and {other} match the sound {sounds[0]}. Give each its own sound's name."
-                self.problems.append(Problem(self.name(grid), AMBIGUOUS, message))
-            else:
-                yield grid, sounds
-        self._report_lone_sounds(list(found.values()))
+        rivals = {}
+        for sound, grids in claims.items():
+            if len(grids) > 1:
+                owners = [grid for grid in _namesakes(sound, grids) if self._is_in_place(grid, sound)]
+                first = owners[0] if len(owners) == 1 else grids[0]
+                rivals |= {grid: first for grid in grids if grid != first}
+                if len(owners) != 1:
+                    rivals[first] = grids[1]
+        return rivals
+
+    def _is_in_place(self, grid: Path, sound: Path) -> bool:
+        mirror = self._tree and self._tree.mirror(self.name(grid))
+        return sound.parent in (grid.parent, mirror and mirror.path)
 
     def _grids(self) -> Iterator[tuple[Path, Folder, Path | None]]:
         for file in sorted(self._files, key=lambda file: fold(file.suffix) == GRID_SUFFIX):
@@ -172,14 +188,8 @@ class _Search:
             grids = _namesakes(file, folder.grids.get(fold(file.stem), []))
             if fold(file.suffix) == GRID_SUFFIX:  # As the disk spells it, where case does not count.
                 yield (file if file in grids or len(grids) != 1 else grids[0]), folder, None
-            elif grids:
-                yield from ((grid, folder, file) for grid in grids)
             else:
-                self._report_lone(file, self.name(file))
-        for folder in self._folders:
-            if folder.error:
-                message = f"the folder cannot be read: {folder.error}. Check its permissions."
-                self.problems.append(Problem(self.name(folder.path), UNREADABLE_FOLDER, message))
+                yield from ((grid, folder, file) for grid in grids)
         listed = [(grid, folder, None) for folder in self._folders for grids in folder.grids.values() for grid in grids]
         yield from sorted(listed, key=lambda each: each[0] in each[1].links)
 
@@ -187,19 +197,31 @@ class _Search:
         elsewhere = self._tree.find(grid, self.name(grid)) if self._tree else []
         return elsewhere or _namesakes(grid, folder.sounds.get(fold(grid.stem), []))
 
-    def _report_lone_sounds(self, pairs: list[tuple[Path, list[Path]]]) -> None:
+    def unreadable_folders(self) -> list[Problem]:
+        errors = {self.name(folder.path): folder.error for folder in self._folders if folder.error}
+        return [
+            Problem(name, UNREADABLE_FOLDER, f"the folder cannot be read: {error}. Check its permissions.")
+            for name, error in errors.items()
+        ]
+
+    def lone_sounds(self, pairs: list[Pair]) -> list[Problem]:
+        """Sounds without a TextGrid. Under --audio, only those in a folder that mirrors one with TextGrids."""
         used = {sound for _, sounds in pairs if len(sounds) == 1 for sound in sounds}
+        lone = {file: self.name(file) for file in self._files if fold(file.stem) not in self._list(file.parent).grids}
         for folder in self._folders:
             mirror = self._tree.mirror(self.name(folder.path / "file")) if self._tree and folder.grids else None
             for stem, sounds in (mirror or folder).sounds.items():
                 if stem not in folder.grids and used.isdisjoint(sounds):
-                    self._report_lone(sounds[0], self.name(folder.path / sounds[0].name))
+                    lone.setdefault(sounds[0], self.name(folder.path / sounds[0].name))
+        return [
+            Problem(
+                name, NO_GRID, f"no TextGrid for this sound. Make {sound.stem}.TextGrid with an aligner or in Praat."
+            )
+            for sound, name in lone.items()
+            if fold(sound.suffix) != GRID_SUFFIX
+        ]
 
-    def _report_lone(self, sound: Path, name: str) -> None:
-        message = f"no TextGrid for this sound. Make {sound.stem}.TextGrid with an aligner or in Praat."
-        self.problems.append(Problem(name, NO_GRID, message))
-
-    def report_unpaired(self, grid: Path, sounds: list[Path]) -> None:
+    def unpaired(self, grid: Path, sounds: list[Path]) -> Problem:
         name = self.name(grid)
         folder = (self._tree and self._tree.mirror(name)) or self._list(grid.parent)
         if sounds:
@@ -213,4 +235,4 @@ class _Search:
             message = (
                 f"no sound called {grid.stem} (WAV, FLAC, MP3 or AIFF) beside it. If it lies elsewhere, use --audio."
             )
-        self.problems.append(Problem(name, AMBIGUOUS if sounds else NO_SOUND, message))
+        return Problem(name, AMBIGUOUS if sounds else NO_SOUND, message)

@@ -56,7 +56,7 @@ def list_folder(path: Path) -> Folder:
 
 
 def walk(root: Path, skip: Collection[str]) -> Iterator[Folder]:
-    """Each folder under `root` once, by its real name rather than a link's, without outputs and the real paths `skip`."""
+    """Each folder under `root` once, links last, without our output folders and the real paths in `skip`."""
     waiting, seen = deque([root]), set()
     while waiting:
         path = waiting.popleft()

@@ -13,6 +13,8 @@ _STRINGS = re.compile(_STRING_OR_COMMENT)
 _TOKENS = re.compile(_STRING_OR_COMMENT + r"|(?<!\S)(?P<number>[-+\d]\S*)")
 _DECIMAL_COMMA = re.compile(r",(?<=\d,)\d")
 _HEADER = re.compile(r'\s*(?:"Praat chronological TextGrid|File type\s*=\s*"ooTextFile[^"]*"[^"]*"(?P<kind>[^"]*)")')
+_ABSENT = re.compile(r'[^"]*<absent>', re.IGNORECASE)
+NO_TIERS = "the TextGrid says that it has no tiers. Add a tier with its words or APs in Praat."
 _REPAIR = "Correct that in a text editor, or export the file again."
 _MISSPELLINGS = [
     (r"(?<=\d),\d", "a time has a decimal comma, which Praat would cut off (write 0.3, not 0,3)"),
@@ -36,6 +38,8 @@ def check_header(text: str) -> None:
         raise DualGlobError("not a TextGrid: the file does not begin with Praat's header. Save it from Praat.")
     if (kind := header["kind"] or "TextGrid") != "TextGrid":
         raise DualGlobError(f"not a TextGrid, but Praat's {kind[:40]} object. Save the TextGrid under this name.")
+    if _ABSENT.match(text, header.end()):  # Praat crashes on this.
+        raise DualGlobError(NO_TIERS)
     if (at := text.find("\0")) >= 0:
         raise DualGlobError(f"the file is damaged: line {_line(text, at)} has null bytes. Restore it from a copy.")
 
@@ -120,7 +124,10 @@ def _walk(text: str) -> None:
 
 
 def _walk_tier(tokens: _Tokens, number: int) -> None:
-    is_points = tokens.take("string", f"tier {number}") == "TextTier"
+    kind = tokens.take("string", f"tier {number}")
+    if kind not in ("IntervalTier", "TextTier"):
+        raise _Fault(f"tier {number} has the class {kind[:40]!r}, not IntervalTier or TextTier")
+    is_points = kind == "TextTier"
     place = f"tier {number} ({tokens.take('string', f'tier {number}')[:40]})"
     _, _, claimed = (tokens.number(place) for _ in range(3))
     noun = "point" if is_points else "interval"

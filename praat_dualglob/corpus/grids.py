@@ -11,12 +11,13 @@ from parselmouth.praat import call
 from praat_dualglob.corpus import grid_faults, grid_formats
 from praat_dualglob.corpus.grid_formats import BINARY, CHRONOLOGICAL, GridFormat
 from praat_dualglob.corpus.grid_tiers import build_textgrid, fit, read_tiers, tidy
-from praat_dualglob.corpus.text import decode, read_bytes
+from praat_dualglob.corpus.text import GRID_ENCODINGS, decode, read_bytes
 from praat_dualglob.corpus.tiers import Tier
 from praat_dualglob.errors import DualGlobError
 
 MAX_GRID_MB = 200
 _BINARY_MAGIC = b"ooBinaryFile"
+_BINARY_HEADER = _BINARY_MAGIC + b"\x08TextGrid"
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,16 +110,19 @@ def read_grid(path: Path, *, encoding: str | None = None) -> Grid:
     textgrid, tiers, form = _read_binary(raw) if raw.startswith(_BINARY_MAGIC) else _read_text(raw, encoding)
     if not 0 < textgrid.xmax - textgrid.xmin < math.inf:
         raise DualGlobError(f"the TextGrid runs from {textgrid.xmin:g} to {textgrid.xmax:g} s. Correct xmin and xmax.")
+    for tier in tiers:
+        if not all(math.isfinite(end_s - start_s) for start_s, end_s, _ in tier.items):
+            raise DualGlobError(f"tier {tier.number} ({tier.name}) has an undefined time. Correct it in a text editor.")
     return Grid(textgrid, tuple(map(tidy, tiers)), raw, form, is_as_read=True)
 
 
 def _read_text(raw: bytes, encoding: str | None) -> tuple[parselmouth.TextGrid, list[Tier], GridFormat]:
-    text, text_form = decode(raw, encoding=encoding)
+    text, text_form = decode(raw, GRID_ENCODINGS, encoding=encoding)
     grid_faults.check_header(text)
     form = GridFormat(grid_formats.text_command(text), text_form)
     try:
         textgrid = grid_formats.load(text.lstrip().encode())
-    except parselmouth.PraatError as error:
+    except (parselmouth.PraatError, UnicodeError) as error:
         raise grid_faults.explain(text, f"Praat cannot read it: {str(error).splitlines()[0].rstrip('.')}") from error
     tiers = read_tiers(textgrid)
     grid_faults.check_nothing_lost(text, _strings(tiers), header_strings=1 if form.command == CHRONOLOGICAL else 2)
@@ -132,11 +136,14 @@ def _strings(tiers: list[Tier]) -> Iterator[str]:
 
 
 def _read_binary(raw: bytes) -> tuple[parselmouth.TextGrid, list[Tier], GridFormat]:
-    if not raw.startswith(_BINARY_MAGIC + b"\x08TextGrid"):
+    if not raw.startswith(_BINARY_HEADER):
         raise DualGlobError("not a TextGrid, but another of Praat's objects. Save the TextGrid under this name.")
+    if raw.startswith(b"\0", len(_BINARY_HEADER) + 16):  # After the two times. Praat crashes on this.
+        raise DualGlobError(grid_faults.NO_TIERS)
     try:
         textgrid = grid_formats.load(raw)
-    except parselmouth.PraatError as error:
+        tiers = read_tiers(textgrid)
+    except (parselmouth.PraatError, UnicodeError) as error:
         raise DualGlobError("this binary TextGrid is truncated or damaged. Restore it from a copy.") from error
     form = GridFormat(BINARY)
     if len(grid_formats.dump(textgrid, form)) < len(raw):
@@ -144,4 +151,4 @@ def _read_binary(raw: bytes) -> tuple[parselmouth.TextGrid, list[Tier], GridForm
             "Praat would drop part of this binary TextGrid: a count is wrong, or two items of a tier start at the "
             "same time. Export it again, or check it in Praat and save it from there."
         )
-    return textgrid, read_tiers(textgrid), form
+    return textgrid, tiers, form

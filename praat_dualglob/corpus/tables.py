@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-from praat_dualglob.corpus.text import decode, read_bytes
+from praat_dualglob.corpus.text import TABLE_ENCODINGS, decode, read_bytes
 from praat_dualglob.errors import DualGlobError
 
 MAX_TABLE_MB = 500
@@ -53,7 +53,7 @@ def read_table(
     raw = read_bytes(Path(path), limit_mb=MAX_TABLE_MB)
     if raw.startswith(_WORKBOOKS):
         raise DualGlobError("this is a workbook, not a text table. In Excel, save it as CSV UTF-8.")
-    text, _ = decode(raw, encoding=encoding)
+    text, _ = decode(raw, TABLE_ENCODINGS, encoding=encoding)
     delimiter, header_line, columns = _find_header(text, required, aliases or {})
     named = [column for column in columns if column]
     if twice := next((column for column in named if named.count(column) > 1), None):

@@ -2,6 +2,7 @@
 
 import codecs
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,9 +10,11 @@ from charset_normalizer import from_bytes
 
 from praat_dualglob.errors import DualGlobError, UsageError
 
-_UNICODE = ["utf_8", "utf_16"]
+_UNICODE = ("utf_8", "utf_16")
 # Latin-1 must stay out: it accepts any bytes, and would be chosen for some Korean files.
-_USUAL = [*_UNICODE, "utf_16_le", "utf_16_be", "cp949"]
+TABLE_ENCODINGS = (*_UNICODE, "cp949")
+# A text as short as a table can pass for UTF-16 without a byte-order mark; a TextGrid cannot.
+GRID_ENCODINGS = (*TABLE_ENCODINGS, "utf_16_le", "utf_16_be")
 UNKNOWN_ENCODING = (
     "the text encoding is not UTF-8, UTF-16 or CP949. Name it with --encoding, such as --encoding latin1."
 )
@@ -35,9 +38,9 @@ class TextForm:
             ) from error
 
 
-def decode(raw: bytes, *, encoding: str | None = None) -> tuple[str, TextForm]:
-    """The text, with every line end as \\n. `encoding` is for files that are not plainly UTF-8 or UTF-16."""
-    candidates = [*_UNICODE, codec_name(encoding)] if encoding else _USUAL
+def decode(raw: bytes, usual: Sequence[str], *, encoding: str | None = None) -> tuple[str, TextForm]:
+    """The text, with every line end as \\n. `encoding` takes the place of the `usual` ones, bar UTF-8 and UTF-16."""
+    candidates = [*_UNICODE, codec_name(encoding)] if encoding else list(usual)
     # No threshold: IPA and transcription symbols look like noise to the library.
     match = from_bytes(raw, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False).best()
     if match is None:
