@@ -1,0 +1,168 @@
+"""A person's tone labels, on an interval or a point tier, matched to a list of APs."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from praat_dualglob.corpus.labels import is_silence
+from praat_dualglob.corpus.spans import Span, counterpart, overlapping, same_span
+from praat_dualglob.corpus.tier_choice import Role, matching_tiers, only_tier, split_speaker, usual_tiers
+from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.ktobi.spellings import NOT_TONES, Spelling, read_ending, read_label
+
+BOUNDARY = Role("boundary tone", "--boundary-tier", ("boundary", "boundarytone", "경계성조", "경계억양"))
+
+EDGE_TOLERANCE_S = 0.08  # half a usual syllable: two people's boundaries this close are the same one
+
+_FINAL_TONE = re.compile(r"(?i)[a%]\??$")
+_PHONETIC_FINAL_TONE = re.compile(r"(?i)[LH]a")
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable:
+    """A label as typed, with the reason that it cannot be used."""
+
+    tier: str
+    start_s: float
+    end_s: float
+    text: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class References:
+    """`patterns` and `endings` have one value for each AP, None where the tiers give none.
+
+    An ending is "" inside an IP, else a boundary tone: any of K-ToBI's nine, not only those that the tool writes.
+    `unmatched` holds the readable patterns whose span is no AP's, each with its pattern as text.
+    """
+
+    patterns: tuple[str | None, ...]
+    endings: tuple[str | None, ...]
+    unreadable: tuple[Unreadable, ...] = ()
+    unmatched: tuple[Item, ...] = ()
+
+
+def find_label_tier(tiers: Sequence[Tier], name_or_number: str, *, prefix: str = "", option: str = "") -> Tier | None:
+    """The tier of the speaker with this `prefix`, named in full, by number, or by what follows the speaker's name."""
+    own = [tier for tier in tiers if tier.name.startswith(prefix)]
+    short = [replace(tier, name=split_speaker(tier.name)[1]) for tier in own]
+    found = matching_tiers(own, name_or_number) or [own[short.index(t)] for t in matching_tiers(short, name_or_number)]
+    return only_tier(found, tiers, option=option) if found else None
+
+
+def usual_boundary_tier(tiers: Sequence[Tier], *, prefix: str = "") -> Tier | None:
+    """That speaker's tier with a name such as `boundary`."""
+    found = usual_tiers([tier for tier in tiers if tier.name.startswith(prefix)], BOUNDARY)
+    return only_tier(found, tiers, option=BOUNDARY.option) if found else None
+
+
+def written_labels(tier: Tier) -> list[Item]:
+    """The items that are meant as tone labels, readable or not: all but pauses and noises."""
+    return [item for item in tier.items if read_label(item.text).problem != NOT_TONES or not is_silence(item.text)]
+
+
+def read_references(
+    spans: Sequence[Span], labels: Tier, boundaries: Tier | None = None, *, fold: bool = False
+) -> References:
+    """The labels of `spans`, which are APs in time order. `fold` is as in `read_label`."""
+    patterns: list[str | None] = [None] * len(spans)
+    endings: list[str | None] = [None] * len(spans)
+    unreadable, unmatched, spellings = [], [], []
+    items = written_labels(labels)
+    for item, index in _join_points(items, spans) if labels.is_points else _match_intervals(items, spans):
+        spelling = read_label(item.text, on_points=labels.is_points, fold=fold)
+        spellings.append((index, spelling))
+        if spelling.problem:
+            unreadable.append(Unreadable(labels.name, *item, spelling.problem))
+        if index is not None:
+            patterns[index], endings[index] = spelling.pattern, spelling.ending
+        elif spelling.pattern:
+            unmatched.append(item._replace(text=spelling.pattern))
+    if any(spelling.ending for _, spelling in spellings):  # Who writes boundary tones writes them all.
+        for index, spelling in spellings:
+            if index is not None and spelling.pattern and spelling.ending is None:
+                endings[index] = ""
+    if boundaries:
+        marks = [(item, read_ending(item.text)) for item in boundaries.items]
+        marks = [(item, mark) for item, mark in marks if mark.problem != NOT_TONES or not is_silence(item.text)]
+        unreadable += [Unreadable(boundaries.name, *item, mark.problem) for item, mark in marks if mark.problem]
+        endings = _with_marks(endings, marks, spans)
+    return References(tuple(patterns), tuple(endings), tuple(unreadable), tuple(unmatched))
+
+
+def _middle_s(span: Span) -> float:
+    return (span.start_s + span.end_s) / 2
+
+
+def _match_intervals(items: Sequence[Item], spans: Sequence[Span]) -> Iterator[tuple[Item, int | None]]:
+    """Each label with the AP that has its edges, unless either of the two swallows a neighbour of the other."""
+
+    def middles_in(span: Span, others: Sequence[Span]) -> int:
+        return sum(span.start_s <= _middle_s(others[i]) < span.end_s for i in overlapping(span, others))
+
+    for item in items:
+        index = counterpart(item, spans)
+        is_same = (
+            index is not None
+            and same_span(item, spans[index], tolerance_s=EDGE_TOLERANCE_S)
+            and middles_in(item, spans) == middles_in(spans[index], items) == 1
+        )
+        yield item, index if is_same else None
+
+
+def _join_points(points: Sequence[Item], spans: Sequence[Span]) -> Iterator[tuple[Item, int | None]]:
+    """The points of each AP as one label, with that AP if it has no other label."""
+    owners = _owners(points, spans)
+    groups: list[list[int]] = []
+    if any(_PHONETIC_FINAL_TONE.fullmatch(point.text) for point in points):  # Then the tier shows its own AP ends.
+        for i, point in enumerate(points):
+            ended = not groups or _FINAL_TONE.search(points[i - 1].text)
+            only_adds_boundary_tone = groups and owners[i] == owners[i - 1] and point.text.endswith(("%", ">"))
+            if ended and not only_adds_boundary_tone:
+                groups.append([])
+            groups[-1].append(i)
+    else:
+        groups = [list(group) for _, group in groupby(range(len(points)), owners.__getitem__)]
+    sizes = Counter(owners)
+    for group in groups:
+        first, last = group[0], group[-1]
+        label = Item(points[first].start_s, points[last].end_s, " ".join(points[i].text for i in group))
+        yield label, owners[first] if owners[first] == owners[last] and sizes[owners[first]] == len(group) else None
+
+
+def _owners(points: Sequence[Item], spans: Sequence[Span]) -> list[int | None]:
+    """The AP of each point. A final tone may lie a little after its AP, and the next tone a little before its own."""
+    owners: list[int | None] = []
+    ended = None
+    for point in points:
+        time_s, is_final = point.start_s, bool(_FINAL_TONE.search(point.text))
+        near = overlapping(Item(time_s - EDGE_TOLERANCE_S, time_s + EDGE_TOLERANCE_S, ""), spans)
+        owner = min(near, key=lambda i: max(spans[i].start_s - time_s, time_s - spans[i].end_s, 0), default=None)
+        if owner is not None and is_final:
+            if owner - 1 in near and owner - 1 != ended and owners[-1:] != [owner] and time_s < _middle_s(spans[owner]):
+                owner -= 1
+        elif owner is not None and owner == ended and owner + 1 in near:
+            owner += 1
+        ended = owner if is_final else ended
+        owners.append(owner)
+    return owners
+
+
+def _with_marks(
+    endings: Sequence[str | None], marks: Sequence[tuple[Item, Spelling]], spans: Sequence[Span]
+) -> list[str | None]:
+    """A mark belongs to the AP at its end, so an interval may cover that AP, its last syllable or its whole IP."""
+    starts_s = [min(span.start_s + EDGE_TOLERANCE_S, _middle_s(span)) for span in spans]
+    marked: dict[int, str | None] = {}
+    for item, mark in marks:
+        index = bisect_left(starts_s, item.end_s) - 1
+        if index >= 0 and (item.start_s == item.end_s or item.end_s >= spans[index].end_s - EDGE_TOLERANCE_S):
+            marked[index] = marked.get(index) or mark.ending
+    # A tier that marks only IP ends leaves the other APs medial; one that marks medial APs too leaves them unknown.
+    unmarked = "" if any(marked.values()) and all(mark.ending != "" for _, mark in marks) else None
+    told = [marked.get(index, unmarked if own is None else own) for index, own in enumerate(endings)]
+    return [own if ending is None else ending for ending, own in zip(told, endings, strict=True)]

@@ -1,0 +1,1 @@
+"""How well two sets of labels agree."""
