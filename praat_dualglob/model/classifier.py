@@ -15,7 +15,6 @@ from praat_dualglob.model.recipe import Recipe
 
 _MOST_SYLLABLES = 4
 _BATCH = 256
-_FIRST_TONES = np.array([pattern[0] for pattern in PATTERNS])
 _FITS = np.array([[fits(pattern, count) for pattern in PATTERNS] for count in range(1, _MOST_SYLLABLES + 1)])
 
 
@@ -27,6 +26,7 @@ class Model:
     encoder: Encoder
     pattern_head: Head
     ending_head: LinearHead
+    onset_prior: Features  # for each pattern, the log share of APs whose spelling predicts H, then L
     trained_on: frozenset[str] = frozenset()
     digest: str = ""
 
@@ -63,8 +63,13 @@ def pattern_probabilities(
     if recipe.excludes_long_patterns:
         scores += NEVER * ~_FITS[syllables.clip(1, _MOST_SYLLABLES) - 1]
     if first_tones is not None:
-        scores += np.log(recipe.onset_odds) * (np.array(first_tones, dtype=str)[:, None] == _FIRST_TONES)
+        scores += recipe.onset_weight * (one_hot_tones(first_tones) @ model.onset_prior)
     return softmax(scores)
+
+
+def one_hot_tones(first_tones: Sequence[str] | NDArray[np.str_]) -> Features:
+    """Columns for H and L; an AP whose spelling predicts nothing has neither."""
+    return (np.array(first_tones, dtype=str)[:, None] == np.array(["H", "L"])).astype(np.float32)
 
 
 def softmax(scores: NDArray[np.floating]) -> NDArray[np.float64]:

@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load, save
 
 from praat_dualglob.errors import UsageError
+from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.model.heads import HEADS, LinearHead
 from praat_dualglob.model.recipe import Recipe, recipe_from_json
 
@@ -29,6 +30,7 @@ def model_to_bytes(model: "Model") -> bytes:
     arrays = {f"encoder.{name}": value.cpu().numpy() for name, value in model.encoder.state_dict().items()}
     for role, head in (("pattern", model.pattern_head), ("ending", model.ending_head)):
         arrays |= {f"{role}.{f.name}": np.ascontiguousarray(getattr(head, f.name)) for f in fields(head)}
+    arrays["onset_prior"] = model.onset_prior
     arrays["trained_on"] = np.frombuffer(bytes.fromhex("".join(sorted(model.trained_on))), np.uint8)
     return save(arrays, metadata={_KEY: json.dumps({"format": FORMAT_VERSION, "recipe": asdict(model.recipe)})})
 
@@ -64,9 +66,10 @@ def load_model(path: Path | None = None, *, device: str = "auto") -> "Model":
         encoder.load_state_dict({k: torch.tensor(v) for k, v in _part(arrays, "encoder").items()}, assign=True)
         pattern_head = HEADS[recipe.head](**_part(arrays, "pattern"))
         ending_head = LinearHead(**_part(arrays, "ending"))
+        onset_prior = arrays["onset_prior"].reshape(2, len(PATTERNS))
         trained_on = frozenset(row.tobytes().hex() for row in arrays["trained_on"].reshape(-1, _FINGERPRINT_BYTES))
     encoder = encoder.to(choose_device(device)).eval()
-    return Model(recipe, encoder, pattern_head, ending_head, trained_on, sha256(raw).hexdigest())
+    return Model(recipe, encoder, pattern_head, ending_head, onset_prior, trained_on, sha256(raw).hexdigest())
 
 
 def _part(arrays: dict[str, Any], role: str) -> dict[str, Any]:

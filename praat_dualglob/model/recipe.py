@@ -58,7 +58,7 @@ class Recipe:
     syllable_count: bool = False  # give the head the count, one-hot up to four
     excludes_long_patterns: bool = False  # rule out patterns with more letters than the AP has syllables
     pools_speakers: bool = False  # pool a speaker's pitch over files without being asked
-    onset_odds: float = 1.0  # how much likelier the first tone is that the onset consonant predicts
+    onset_weight: float = 0.0  # the exponent of the prior from the onset consonant
     softening: float = 1.0  # calibration temperature
 
 
@@ -89,7 +89,7 @@ DEFAULT = Recipe(
     ),
     syllable_count=True,
     excludes_long_patterns=True,
-    onset_odds=20.0,
+    onset_weight=1.0,
 )
 
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}

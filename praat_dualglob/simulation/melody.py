@@ -53,7 +53,13 @@ def _size(random: Random, mean: float, spread: float) -> float:
 def _syllable_heights(random: Random, speaker: Speaker, phrase: PlannedPhrase, register_st: float) -> list[float]:
     """One height per syllable. That of an IP's last syllable is only a place to start the boundary tone from."""
     count, high, final = len(phrase.syllables), phrase.starts_high, bool(phrase.boundary_tone)
-    first = register_st - 2.3 + (speaker.onset_gap_st - 0.8 * final if high else 0)
+    first = register_st - 2.8 - 0.5 * final
+    if high:  # a short word at the end of an IP is often weak, and its H with it
+        first += speaker.onset_gap_st * (
+            random.uniform(0.1, 0.7) if random.random() < 0.25 * final * (count < 4) else 1
+        )
+    elif phrase.syllables[0].voiceless_onset:
+        first += 1.0
     if count == 1:
         return [first if high or final else first + random.gauss(1.8, 1.6)]
     falls = not final and random.random() < speaker.falling_share
@@ -115,6 +121,9 @@ def _first_shape(random: Random, syllable: Segmented, height: float, following: 
     if high:
         slope = random.gauss(-0.4, 0.9)
         return [(random.uniform(0, 0.3), height - slope / 2), (0.85, height + slope / 2)]
+    if syllable.voiceless_onset and random.random() < 0.55:  # the voice starts high after a lenis stop, and sinks
+        sink = _size(random, 2.6, 1.5)
+        return [(0.0, height + 0.75 * sink), (0.45, height), (random.uniform(0.8, 1.15), height - 0.25 * sink)]
     climb = max(following - height, 0) * random.uniform(0, 0.55)
     valley = random.uniform(0.1, 0.6) if syllable.voiceless_onset else random.uniform(0.25, 0.65)
     return [(valley, height - 0.35 * climb), (0.95, height + 0.65 * climb)]
@@ -148,16 +157,21 @@ def _last_shape(
 def _boundary_shape(random: Random, tone: str, before: float) -> list[Knot]:
     uniform = random.uniform
     if tone == "L%":
-        low = before - _size(random, 3.6, 2.5) + 0.4
+        low = min(before + 0.4 - _size(random, 3.6, 2.5), random.gauss(-2.5, 2.5))
         if random.random() < 0.2:
             return [
-                (0.1, before - _size(random, 0.9, 0.7)),
-                (uniform(0.3, 0.6), before - uniform(0.8, 2)),
+                (0.1, before - uniform(0, 1.5)),
+                (uniform(0.3, 0.6), before - uniform(0.3, 2)),
                 (1, low - 3),
             ]
         # As the voice dies away it often turns up again, which is not a tone.
-        release = uniform(0.5, 4.5) if random.random() < 0.25 else -_size(random, 1.0, 0.9)
-        return [(uniform(0.05, 0.5), low + uniform(0, 1)), (uniform(0.72, 0.88), low), (1, low + release)]
+        kind = random.random()
+        if kind < 0.25:
+            turn = uniform(0.7, 0.87)
+            return [(uniform(0.2, 0.55), low + uniform(0, 1)), (turn, low), (turn + 0.13, low + uniform(1.5, 6))]
+        if kind < 0.5:
+            return [(uniform(0.05, 0.45), low + uniform(0, 0.6)), (uniform(0.45, 0.7), low), (1, low + uniform(0, 1.6))]
+        return [(uniform(0.05, 0.5), low + uniform(0, 1)), (0.8, low), (1, low - _size(random, 1.0, 0.9))]
     if tone == "H%":
         start = before + random.gauss(0.2, 1.1)
         top = max(start, before) + (uniform(-0.3, 0.8) if random.random() < 0.15 else _size(random, 5.5, 3.2))
@@ -165,8 +179,8 @@ def _boundary_shape(random: Random, tone: str, before: float) -> list[Knot]:
         return [(0, start + (top - start) * uniform(0, 0.6)), (reached, top), (1, top + random.gauss(0, 0.7))]
     if tone == "LH%":
         low = before - _size(random, 2.6, 1.8) + 0.6
-        turn = uniform(0.35, 0.62)
-        return [(uniform(0.1, 0.3), low + uniform(0, 0.6)), (turn, low), (0.97, low + 1.3 + _size(random, 3.2, 2.3))]
+        turn = uniform(0.3, 0.58)
+        return [(uniform(0.1, 0.3), low + uniform(0, 0.6)), (turn, low), (0.97, low + 1.8 + _size(random, 3.2, 2.3))]
     fall = 1.5 + _size(random, 5.5, 2.8)
     if tone == "HL%":
         start = before + random.gauss(-0.3, 1.1)

@@ -65,7 +65,7 @@ _FIRST_ONSETS = {"aspirated": 10, "tense": 4, "fricative": 19, "lenis": 33, "son
 _LATER_ONSETS = {"aspirated": 7, "tense": 8, "fricative": 14, "lenis": 27, "sonorant": 31, "none": 13}
 _CODAS = {"": 56, "ㄴ": 14, "ㄹ": 11, "ㅇ": 10, "ㄱ": 9}
 _CONSONANT_SHARE = {"aspirated": 0.5, "tense": 0.45, "fricative": 0.48, "lenis": 0.33, "sonorant": 0.3, "none": 0.0}
-_LAST_TONES = {"L%": 54, "H%": 22, "HL%": 11, "LH%": 8, "LHL%": 5}
+_LAST_TONES = {"L%": 60, "H%": 22, "HL%": 11, "LH%": 8, "LHL%": 5}
 _EARLIER_TONES = {"L%": 14, "H%": 25, "HL%": 43, "LH%": 10, "LHL%": 8}
 _LENGTHENING = {"": 1.05, "L%": 1.6, "H%": 1.6, "HL%": 1.9, "LH%": 1.9, "LHL%": 2.3}
 
@@ -80,16 +80,16 @@ def draw_speaker(random: Random) -> Speaker:
     return Speaker(
         median_hz=85 * exp(random.uniform(0, 1.3)),
         syllable_s=random.uniform(0.105, 0.165) if lively else random.uniform(0.12, 0.185),
-        excursion=exp(random.gauss(0, 0.22)),
-        onset_gap_st=random.uniform(2.5, 6.5) if lively else random.uniform(4.5, 7.5),
-        register_spread_st=random.uniform(1.2, 2.5) if lively else random.uniform(0.7, 1.5),
+        excursion=exp(random.gauss(0, 0.25 if lively else 0.15)),
+        onset_gap_st=random.uniform(3.0, 7.0) if lively else random.uniform(6.0, 8.5),
+        register_spread_st=random.uniform(1.2, 2.5) if lively else random.uniform(0.6, 1.3),
         final_rise_st=random.uniform(0.5, 3.0) if lively else random.uniform(-0.2, 1.1),
         falling_share=random.uniform(0.05, 0.3) if lively else random.uniform(0, 0.08),
-        mismatch_share=random.choice((0.02, 0.02, 0.04, 0.2)),
+        mismatch_share=random.choice((0.01, 0.01, 0.02, 0.1)),
         microprosody=random.uniform(0.4, 1.5),
         creakiness=random.random() ** 2,
         echo_s=random.uniform(0.03, 0.15) if random.random() < (0.6 if lively else 0.1) else 0.0,
-        noise_db=random.uniform(-60, -22),
+        noise_db=random.uniform(-45, -20) if random.random() < 0.4 else -60.0,
         boundary_error_s=random.choice((0.008, 0.015, 0.015, 0.02, 0.035)),
     )
 
@@ -128,9 +128,9 @@ def _draw_syllables(random: Random, speaker: Speaker, count: int, time_s: float,
             voiceless = after_stop or random.random() < (0.15 if number else 0.75)
         else:
             voiceless = onset in HIGH_ONSETS
-        plain_s = speaker.syllable_s * exp(random.gauss(0, 0.2))
-        plain_s *= (1.2 if onset in HIGH_ONSETS else 0.75 if onset == "none" else 0.95) * (1.15 if coda else 0.9)
-        plain_s *= 1.15 if number == 0 else 1
+        plain_s = speaker.syllable_s * exp(random.gauss(0, 0.17))
+        plain_s *= (1.12 if voiceless else 0.78 if onset == "none" else 0.95) * (1.15 if coda else 0.9)
+        plain_s *= 1.12 if number == 0 else 1 if last else min(1, 1.12 - 0.04 * count)
         consonant_s = plain_s * min(_CONSONANT_SHARE[onset] * exp(random.gauss(0, 0.2)), 0.75)
         duration_s = plain_s * (_LENGTHENING[tone] if last else 1)
         if last and tone:

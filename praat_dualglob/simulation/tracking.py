@@ -40,7 +40,7 @@ class _Signal:
         self.level_db[self.frames(syllable.closure_s, syllable.end_s)] = random.uniform(-35, -15)
         self.periodicity[self.frames(syllable.voice_s, syllable.closure_s)] = 1
         if syllable.voiceless_onset:
-            self.level_db[consonant] = random.uniform(-28, -10) if onset == "fricative" else random.uniform(-40, -13)
+            self.level_db[consonant] = random.uniform(-36, -14) if onset == "fricative" else random.uniform(-45, -16)
             self.bend(syllable.vowel_s, syllable.vowel_s + random.uniform(0.02, 0.06), random.gauss(1.1, 1.3), 0)
             self.bend(syllable.start_s - 0.035, syllable.start_s, 0, random.gauss(-1.2, 1.2))
             if random.random() < (0.07 if onset in ("fricative", "aspirated") else 0.02):  # a devoiced vowel
@@ -53,7 +53,7 @@ class _Signal:
             self.bend(syllable.start_s - 0.025, middle_s, 0, -depth_st)
             self.bend(middle_s, syllable.vowel_s + 0.025, -depth_st, 0)
             narrow = self.frames(syllable.start_s - 0.005, syllable.vowel_s + 0.005)
-            self.level_db[narrow] = level_db - random.uniform(3, 16)
+            self.level_db[narrow] = level_db - random.uniform(4, 22)
             self.periodicity[narrow] *= random.uniform(0.6, 1)
         else:
             self.level_db[consonant] = level_db - random.uniform(0, 6)
@@ -68,8 +68,8 @@ class _Signal:
         """The voice fades, and when it is low it often creaks or is lost."""
         random = self.random
         fading = self.level_db[self.frames(syllable.vowel_s, syllable.end_s)]
-        fading -= random.uniform(5, 24) * np.linspace(0, 1, len(fading)) ** random.uniform(1.5, 4)
-        if tone.endswith("L%") and random.random() < 0.3 + 0.5 * self.speaker.creakiness:
+        fading -= random.uniform(8, 22) * np.linspace(0, 1, len(fading)) ** random.uniform(2, 6)
+        if tone.endswith("L%") and random.random() < 0.15 + 0.5 * self.speaker.creakiness:
             share = random.uniform(0, 0.9) if tone == "L%" else random.uniform(0.65, 0.95)
             rough = self.frames(syllable.vowel_s + share * (syllable.end_s - syllable.vowel_s), syllable.end_s)
             self.periodicity[rough] *= random.choice((0, 0, 0.6, 0.75))
@@ -93,7 +93,7 @@ def simulate_track(
     if speaker.echo_s:
         decay_db = frames * step_s * 15 / speaker.echo_s
         level_db = np.maximum(level_db, np.maximum.accumulate(level_db + decay_db) - decay_db - 5)
-    power = smooth(10 ** (level_db / 10), 0.008 / step_s)
+    power = smooth(10 ** (level_db / 10), 0.007 / step_s)
     floor = 10 ** (speaker.noise_db / 10)
 
     # The analysis window, and any echo, carry the last pitch on into a gap.

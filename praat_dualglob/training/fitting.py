@@ -7,9 +7,10 @@ import torch
 
 from praat_dualglob.errors import UsageError
 from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS
-from praat_dualglob.model.classifier import Model, features_of
+from praat_dualglob.model.classifier import Model, features_of, one_hot_tones
 from praat_dualglob.model.devices import choose_device
 from praat_dualglob.model.encoder import Encoder
+from praat_dualglob.model.heads import Features
 from praat_dualglob.model.recipe import Recipe
 from praat_dualglob.training.examples import UNLABELLED, Examples
 from praat_dualglob.training.heads import fit_head, fit_linear
@@ -19,6 +20,7 @@ from praat_dualglob.training.simulated import simulate_examples
 
 _FEWEST_PER_ENDING = 20
 _SIMULATED_ENDINGS = 4000
+_RAREST_MISMATCH = 0.01
 
 
 def train_model(
@@ -49,4 +51,12 @@ def fit_heads(encoder: Encoder, examples: Examples, recipe: Recipe, *, seed: int
         features = np.vstack([features, features_of(encoder, simulated.contours, recipe)])
         endings = np.concatenate([endings, simulated.endings])
     ending_head = fit_linear(features, endings, len(ENDINGS), seed)
-    return Model(recipe, encoder, pattern_head, ending_head, frozenset(examples.fingerprints.tolist()) - {""})
+    trained_on = frozenset(examples.fingerprints.tolist()) - {""}
+    return Model(recipe, encoder, pattern_head, ending_head, count_onsets(examples), trained_on)
+
+
+def count_onsets(examples: Examples) -> Features:
+    """The onset prior. A few imagined APs of each pattern keep it soft, and sensible where examples are few."""
+    imagined = one_hot_tones([pattern[0] for pattern in PATTERNS]).T * 10 + 0.5
+    counts = imagined + one_hot_tones(examples.first_tones).T @ np.eye(len(PATTERNS))[examples.patterns]
+    return np.log((counts / counts.sum(0)).clip(_RAREST_MISMATCH)).astype(np.float32)
