@@ -1,3 +1,5 @@
+import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -12,3 +14,22 @@ def speech():
     if not folder.is_dir():
         pytest.skip("no real speech in ../shared/speech")
     return folder
+
+
+@pytest.fixture(scope="session")
+def examples():
+    """The synthetic sentences. Copy them before annotating in place."""
+    return ROOT / "examples"
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a system program for a test, which is skipped without it, except in CI."""
+
+    def find(name):
+        path = shutil.which(name)
+        if path is None:
+            (pytest.fail if os.environ.get("DUALGLOB_REQUIRE_PROGRAMS") else pytest.skip)(f"{name} is not installed")
+        return path
+
+    return find

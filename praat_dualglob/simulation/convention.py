@@ -118,8 +118,7 @@ def _rising(shape: _Shape, high: bool, limits: Thresholds) -> str:
     if dips and len(body) > 2:
         return (
             "HLH"
-            if (shape.tops[top] > start - limits.dip_st
-            and top < len(body) - 1)
+            if (shape.tops[top] > start - limits.dip_st and top < len(body) - 1)
             or shape.tops[top] > start + limits.turn_st
             else "LH"
         )

@@ -36,19 +36,22 @@ def simulate_speakers(*, seed: int, step_s: float = 0.01) -> Iterator[list[Utter
         yield [_simulate(random, speaker, f"s{number:05}", step_s) for _ in range(UTTERANCES_PER_SPEAKER)]
 
 
-def _simulate(random: Random, speaker: Speaker, name: str, step_s: float) -> Utterance:
+def intone(
+    random: Random, speaker: Speaker, step_s: float
+) -> tuple[list[PlannedPhrase], NDArray[np.float64], tuple[str, ...]]:
+    """An utterance's APs, its melody in semitones about the speaker's middle, and the patterns that came out."""
     planned = draw_script(random, speaker)
     melody_st = draw_melody(random, speaker, planned, np.arange(0, planned[-1].syllables[-1].end_s + 0.6, step_s))
-    return Utterance(
-        name,
-        simulate_track(random, speaker, planned, melody_st, step_s),
-        _aligned(random, speaker, planned),
-        tuple(label(phrase, melody_st, step_s, Thresholds()) for phrase in planned),
-        tuple(phrase.boundary_tone for phrase in planned),
-    )
+    return planned, melody_st, tuple(_label(phrase, melody_st, step_s, Thresholds()) for phrase in planned)
 
 
-def label(phrase: PlannedPhrase, melody_st: NDArray[np.float64], step_s: float, limits: Thresholds) -> str:
+def _simulate(random: Random, speaker: Speaker, name: str, step_s: float) -> Utterance:
+    planned, melody_st, patterns = intone(random, speaker, step_s)
+    track = simulate_track(random, speaker, planned, melody_st, step_s)
+    return Utterance(name, track, _aligned(random, speaker, planned), patterns, tuple(p.boundary_tone for p in planned))
+
+
+def _label(phrase: PlannedPhrase, melody_st: NDArray[np.float64], step_s: float, limits: Thresholds) -> str:
     heights = []
     for syllable in phrase.syllables:
         first = round((syllable.start_s + syllable.vowel_s + 2 * syllable.voice_s) / 4 / step_s)

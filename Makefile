@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN = .venv/bin
+INSTALLED = .venv/installed
+
+.PHONY: demo test lint weights
+
+demo: $(INSTALLED)
+	$(BIN)/praat-dualglob annotate examples --out demo-output --table demo-output/aps.csv
+
+test: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+weights: $(INSTALLED)
+	$(BIN)/praat-dualglob train --simulated 400000 --seed 42 --device cpu --out build/default.safetensors
+	cp build/default.safetensors praat_dualglob/model/
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
