@@ -44,6 +44,7 @@ class TrainingSettings:
     weight_decay: float = 1e-4
     lookahead_steps: int = 5
     lookahead_alpha: float = 0.9
+    class_balanced: bool = False  # draw every pattern equally often, however rare
 
 
 @dataclass(frozen=True)

@@ -11,16 +11,18 @@ _TREES = 200
 Labels = NDArray[np.int64]
 
 
-def fit_head(kind: str, features: Features, labels: Labels, *, classes: int, seed: int) -> Head:
-    """`labels` count from 0 to `classes`, and at least two of them occur."""
-    return {"lr": fit_linear, "rf": _fit_forest, "lightgbm": _fit_boosted}[kind](features, labels, classes, seed)
+def fit_head(kind: str, features: Features, labels: Labels, *, classes: int, seed: int, balanced: bool = False) -> Head:
+    """`labels` count from 0 to `classes`, and at least two of them occur. `balanced` weighs all alike."""
+    fit = {"lr": fit_linear, "rf": _fit_forest, "lightgbm": _fit_boosted}[kind]
+    return fit(features, labels, classes, seed, "balanced" if balanced else None)
 
 
-def fit_linear(features: Features, labels: Labels, classes: int, seed: int) -> LinearHead:
+def fit_linear(features: Features, labels: Labels, classes: int, seed: int, weighting: str | None = None) -> LinearHead:
     from sklearn.linear_model import LogisticRegression
 
     mean, spread = features.mean(0), features.std(0) + np.float32(1e-3)
-    fitted = LogisticRegression(max_iter=1000, tol=1e-3, random_state=seed).fit((features - mean) / spread, labels)
+    fitted = LogisticRegression(max_iter=1000, tol=1e-3, class_weight=weighting, random_state=seed)
+    fitted.fit((features - mean) / spread, labels)
     weights = np.zeros((features.shape[1], classes), np.float32)
     bias = np.full(classes, NEVER, np.float32)
     bias[fitted.classes_] = 0
@@ -30,10 +32,10 @@ def fit_linear(features: Features, labels: Labels, classes: int, seed: int) -> L
     return LinearHead(weights, bias)
 
 
-def _fit_forest(features: Features, labels: Labels, classes: int, seed: int) -> ForestHead:
+def _fit_forest(features: Features, labels: Labels, classes: int, seed: int, weighting: str | None) -> ForestHead:
     from sklearn.ensemble import RandomForestClassifier
 
-    fitted = RandomForestClassifier(_TREES, random_state=seed, n_jobs=-1).fit(features, labels)
+    fitted = RandomForestClassifier(_TREES, class_weight=weighting, random_state=seed, n_jobs=-1).fit(features, labels)
     trees = []
     for tree in (estimator.tree_ for estimator in fitted.estimators_):
         children = np.stack([tree.children_left, tree.children_right], 1)
@@ -44,13 +46,19 @@ def _fit_forest(features: Features, labels: Labels, classes: int, seed: int) -> 
     return ForestHead(*_end_to_end(trees))
 
 
-def _fit_boosted(features: Features, labels: Labels, classes: int, seed: int) -> BoostedHead:
+def _fit_boosted(features: Features, labels: Labels, classes: int, seed: int, weighting: str | None) -> BoostedHead:
     from lightgbm import LGBMClassifier
 
     seen = np.unique(labels)
     # Without the penalty, a class with a handful of examples makes the leaf values diverge.
     fitted = LGBMClassifier(
-        objective="multiclass", num_class=len(seen), n_estimators=_TREES, reg_lambda=1, random_state=seed, verbose=-1
+        objective="multiclass",
+        num_class=len(seen),
+        n_estimators=_TREES,
+        reg_lambda=1,
+        class_weight=weighting,
+        random_state=seed,
+        verbose=-1,
     ).fit(features, labels)
     trees = [_flatten(tree["tree_structure"]) for tree in fitted.booster_.dump_model()["tree_info"]]
     return BoostedHead(*_end_to_end(trees), np.eye(classes, dtype=np.float32)[np.resize(seen, len(trees))])

@@ -2,20 +2,30 @@
 
 from collections.abc import Iterator
 from math import ceil, cos, pi
+from pathlib import Path
 
 import torch
 from pytorch_optimizer import Lookahead
-from torch import nn
+from torch import Tensor, nn
 
 from praat_dualglob.model.recipe import TrainingSettings
+from praat_dualglob.training.checkpoints import identify_run, restore_checkpoint, save_checkpoint
 from praat_dualglob.training.examples import Examples
 from praat_dualglob.training.objective import Batch
 
 
 def train_epochs(
-    objective: nn.Module, examples: Examples, settings: TrainingSettings, device: torch.device
+    objective: nn.Module,
+    examples: Examples,
+    settings: TrainingSettings,
+    device: torch.device,
+    checkpoint: Path | None = None,
 ) -> Iterator[float]:
-    """Train a module that maps a `Batch` to its loss, and yield the mean loss after each epoch."""
+    """Train a module that maps a `Batch` to its loss, and yield the mean loss after each epoch.
+
+    The state is saved in `checkpoint` after each epoch. If that file is of the same data, settings and seed, its
+    epochs are yielded at once and training goes on from there; any other is overwritten. The caller removes it.
+    """
     objective.to(device)
     arrays = (examples.contours.values, examples.contours.lengths, examples.patterns, examples.endings)
     contours, lengths, patterns, endings = (torch.from_numpy(array).to(device) for array in arrays)
@@ -24,11 +34,16 @@ def train_epochs(
     )
     optimizer = Lookahead(radam, k=settings.lookahead_steps, alpha=settings.lookahead_alpha)
     batches = ceil(len(examples) / settings.batch_size)
-    for epoch in range(settings.epochs):
+    losses = []
+    if checkpoint:
+        run = identify_run(objective, (contours, lengths, patterns, endings), settings, device)
+        losses = restore_checkpoint(checkpoint, run, objective, optimizer)
+        yield from losses
+    for epoch in range(len(losses), settings.epochs):
         objective.train()
         total = torch.zeros((), device=device)
         # Even batches, because a last batch of one contour has no statistics to normalise by.
-        for step, rows in enumerate(torch.randperm(len(examples)).tensor_split(batches)):
+        for step, rows in enumerate(epoch_order(torch.from_numpy(examples.patterns), settings).tensor_split(batches)):
             if settings.anneal:
                 progress = (epoch + step / batches) / settings.epochs
                 radam.param_groups[0]["lr"] = settings.learning_rate * (1 + cos(pi * progress)) / 2
@@ -39,4 +54,14 @@ def train_epochs(
             loss.backward()
             optimizer.step()
             total += loss.detach()
-        yield float(total) / batches
+        losses.append(float(total) / batches)
+        if checkpoint:
+            save_checkpoint(checkpoint, run, objective, optimizer, losses)
+        yield losses[-1]
+
+
+def epoch_order(patterns: Tensor, settings: TrainingSettings) -> Tensor:
+    """The rows of one epoch: each once, or as many drawn so that all patterns are equally likely."""
+    if settings.class_balanced:
+        return torch.multinomial(1 / patterns.bincount()[patterns], len(patterns), replacement=True)
+    return torch.randperm(len(patterns))

@@ -59,6 +59,10 @@ class DualGlob(nn.Module):
             losses.append(known / len(embeddings))
         return torch.stack(losses).sum()
 
+    def extra_repr(self) -> str:
+        """Tells one run's checkpoint from another's."""
+        return repr(self.recipe)
+
     def _encode(self, contours: Tensor, lengths: Tensor) -> Tensor:
         return self.encoder(contours, lengths if self.recipe.contour.padded else None)
 
