@@ -61,11 +61,13 @@ def read_ending(text: str) -> Spelling:
     if _MEDIAL_MARK.fullmatch(unicodedata.normalize("NFKC", text).upper()):
         return Spelling(ending="")
     tones = _tidy(text)
-    if re.fullmatch("[LH]+%?", tones):
-        tone = tones.removesuffix("%") + "%"
+    if re.fullmatch("[LH ]+%?", tones):
+        tone = _letters(tones) + "%"
         return Spelling(ending=tone) if tone in ALL_BOUNDARY_TONES else Spelling(problem=NOT_A_BOUNDARY_TONE)
     spelling = read_label(text)
-    return Spelling(problem=spelling.problem) if spelling.ending is None else Spelling(ending=spelling.ending)
+    if spelling.ending is None:
+        return Spelling(problem=spelling.problem or NOT_A_BOUNDARY_TONE)
+    return Spelling(ending=spelling.ending)
 
 
 def _tidy(text: str) -> str:
