@@ -38,7 +38,9 @@ class Grid:
         """A grid with its own copy of `textgrid`."""
         if not isinstance(textgrid, parselmouth.TextGrid):
             raise DualGlobError(f"expected a parselmouth.TextGrid, not {type(textgrid).__name__}.")
-        return cls(textgrid.copy(), tuple(map(tidy, read_tiers(textgrid))))
+        # Copied through a file: an interval that was never given a text has None, on which tgt fails.
+        copy = grid_formats.load(grid_formats.dump(textgrid, GridFormat(BINARY)))
+        return cls(copy, tuple(map(tidy, read_tiers(copy))))
 
     @property
     def start_s(self) -> float:

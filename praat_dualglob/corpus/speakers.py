@@ -42,9 +42,9 @@ class Speakers:
             candidates += [*reversed(relative.parent.parts), grid_path.absolute().parent.name]
         elif self.rule == "file":
             candidates.append(relative.name)
-        return next(
-            (self.listed[fold(each)] for each in candidates if each and fold(each) in self.listed), (speaker, "")
-        )
+        keys = [fold(each) for each in candidates if each]
+        keys += [key.lstrip("0") for key in keys if key.isdigit()]  # Excel makes 7 of 007.
+        return next((self.listed[key] for key in keys if key in self.listed), (speaker, ""))
 
     def _by_rule(self, relative: PurePosixPath, grid_path: Path) -> str:
         if self.rule and self.rule.startswith("prefix:"):

@@ -15,6 +15,7 @@ from praat_dualglob.errors import DualGlobError
 MAX_TABLE_MB = 500
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
+_INVISIBLE = dict.fromkeys([0x0, 0x200B, 0xFEFF])
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -59,7 +60,7 @@ def read_table(
     if twice := next((column for column in named if named.count(column) > 1), None):
         raise DualGlobError(f"line {header_line}: two columns are called {twice}. Rename or remove one.")
     rows, header = [], None
-    for line, cells in _records(text, delimiter):
+    for line, cells in _records(text, delimiter, strict=True):
         if line == header_line:
             header = cells
         elif header and cells != header:
@@ -73,17 +74,19 @@ def read_table(
 
 
 def _clean(cell: str) -> str:
-    return normalize("NFC", cell.replace("\ufeff", "").replace("\u200b", "").strip())
+    return normalize("NFC", cell.translate(_INVISIBLE).strip())
 
 
-def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+def _records(text: str, delimiter: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = 0
     try:
         for record in reader:
+            line = reader.line_num
             if any(cells := [_clean(cell) for cell in record]):
-                yield reader.line_num, cells
+                yield line, cells
     except csv.Error as error:
-        raise DualGlobError(f"line {reader.line_num} cannot be read ({error}). Look for an unclosed quote.") from error
+        raise DualGlobError(f"line {line + 1} cannot be read ({error}). Look for an unclosed quote.") from error
 
 
 def _find_header(text: str, required: Sequence[str], aliases: Mapping[str, str]) -> tuple[str, int, list[str]]:
