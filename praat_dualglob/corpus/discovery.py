@@ -168,7 +168,7 @@ class _Search:
         for grid, sounds in pairs:
             if len(sounds) == 1:
                 claims[sounds[0]].append(grid)
-        rivals = {}
+        rivals: dict[Path, Path] = {}
         for sound, grids in claims.items():
             if len(grids) > 1:
                 owners = [grid for grid in _namesakes(sound, grids) if self._is_in_place(grid, sound)]

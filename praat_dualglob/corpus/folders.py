@@ -82,7 +82,7 @@ def mark_output(folder: Path) -> None:
 
     A folder that holds files already is not marked, since they may be the user's own.
     """
-    if not folder.is_dir() or not any(not child.name.startswith(".") for child in folder.iterdir()):
+    if not any(folder.glob("[!.]*")):
         write_atomically(
             folder / OUTPUT_MARK, b"praat-dualglob skips this folder, its own output, unless you name it.\n"
         )
