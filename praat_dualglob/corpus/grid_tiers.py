@@ -90,6 +90,11 @@ def _fill(name: str, items: list[Item], start_s: float, end_s: float) -> Iterato
 
 
 def build_textgrid(tiers: Sequence[Tier], start_s: float, end_s: float) -> parselmouth.TextGrid:
+    """A TextGrid of new tiers, with their gaps filled."""
+    return build_fitted([fit(tier, start_s, end_s) for tier in tiers], start_s, end_s)
+
+
+def build_fitted(tiers: Sequence[Tier], start_s: float, end_s: float) -> parselmouth.TextGrid:
     """A TextGrid of tiers that `fit` has returned."""
     view = _FinishedGrid()
     for tier in tiers:

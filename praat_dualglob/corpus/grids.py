@@ -10,7 +10,7 @@ from parselmouth.praat import call
 
 from praat_dualglob.corpus import grid_faults, grid_formats
 from praat_dualglob.corpus.grid_formats import BINARY, CHRONOLOGICAL, GridFormat
-from praat_dualglob.corpus.grid_tiers import build_textgrid, fit, read_tiers, tidy
+from praat_dualglob.corpus.grid_tiers import build_fitted, fit, read_tiers, tidy
 from praat_dualglob.corpus.text import GRID_ENCODINGS, decode, read_bytes
 from praat_dualglob.corpus.tiers import Tier
 from praat_dualglob.errors import DualGlobError
@@ -65,7 +65,7 @@ class Grid:
         if not order and removed:
             raise DualGlobError("a TextGrid must keep at least one tier.")
         if added:
-            textgrid = call([self.textgrid, build_textgrid(added, self.start_s, self.end_s)], "Merge")
+            textgrid = call([self.textgrid, build_fitted(added, self.start_s, self.end_s)], "Merge")
         else:
             textgrid = self.textgrid.copy()
         _rearrange(textgrid, order, len(every))

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from parselmouth.praat import call
 
+from praat_dualglob.corpus.grid_tiers import build_textgrid
 from praat_dualglob.corpus.grids import MAX_GRID_MB, Grid, read_grid
 from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.errors import DualGlobError, UsageError
@@ -207,6 +208,11 @@ def test_new_items_are_cut_to_the_grid():
 def test_nothing_new_is_dropped_in_silence(tier, cause):
     with pytest.raises(DualGlobError, match=cause):
         sample("base_utf8").with_tiers([tier])
+
+
+def test_a_grid_built_from_nothing_has_no_gaps():
+    built = build_textgrid([Tier("a", (Item(1, 2, "x"),))], 0, 3)
+    assert exact_tiers(built) == [("a", [[0, 1, ""], [1, 2, "x"], [2, 3, ""]])]
 
 
 def test_the_callers_object_is_neither_changed_nor_shared():
