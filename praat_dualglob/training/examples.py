@@ -1,12 +1,12 @@
 """Labelled contours, ready to train on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from praat_dualglob.contours.cleaning import clean_pitch
+from praat_dualglob.contours.cleaning import clean_pitch, to_semitones
 from praat_dualglob.contours.inputs import Contours, make_contours
 from praat_dualglob.contours.ranges import histogram_of, speaker_range
 from praat_dualglob.ktobi.hangul import expected_first_tone
@@ -28,6 +28,13 @@ class LabelledVoice:
     endings: Sequence[str | None]
     speaker: str
     sex: str = ""
+    file: str = ""
+    extremes_hz: tuple[float, float] | None = None  # where the data came min-max scaled, what stands for 0 and 1
+    identity: str = ""  # the fingerprint of an AP that stands alone, whose times and text do not tell it from others
+
+    @property
+    def fingerprints(self) -> list[str]:
+        return [self.identity or phrase.fingerprint for phrase in self.phrases]
 
 
 @dataclass(frozen=True)
@@ -62,15 +69,18 @@ def examples_of(voices: Sequence[LabelledVoice], recipe: Recipe, *, pooled: bool
         histograms = [np.sum(histograms, 0)] * len(voices)
     parts = []
     for voice, clean, histogram in zip(voices, cleaned, histograms, strict=True):
-        phrases = voice.phrases
+        phrases, pitch_range = voice.phrases, speaker_range(histogram)
+        if voice.extremes_hz:
+            lowest_st, highest_st = to_semitones(voice.extremes_hz).tolist()
+            pitch_range = replace(pitch_range, lowest_st=lowest_st, highest_st=highest_st)
         part = Examples(
-            make_contours(voice.track, clean, phrases, speaker_range(histogram), recipe.contour),
+            make_contours(voice.track, clean, phrases, pitch_range, recipe.contour),
             np.array([UNLABELLED if label is None else PATTERNS.index(label) for label in voice.patterns], np.int64),
             np.array([UNLABELLED if label is None else ENDINGS.index(label) for label in voice.endings], np.int64),
             np.array([expected_first_tone(phrase.text) for phrase in phrases]),
             np.full(len(phrases), voice.speaker),
             np.full(len(phrases), voice.sex),
-            np.array([phrase.fingerprint if real else "" for phrase in phrases]),
+            np.array(voice.fingerprints if real else [""] * len(phrases)),
         )
         parts.append(part[part.patterns != UNLABELLED])
     return join_examples(parts)
