@@ -13,6 +13,7 @@ from praat_dualglob.errors import DualGlobError
 
 # Each is a module here whose `command` is a function, or a typer.Typer of subcommands. --help keeps this order.
 COMMANDS: list[str] = [
+    "evaluate",
 ]  # fmt: skip
 
 SOME_FAILED = 1

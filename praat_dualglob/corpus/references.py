@@ -38,12 +38,16 @@ class References:
 
     An ending is "" inside an IP, else a boundary tone: any of K-ToBI's nine, not only those that the tool writes.
     `unmatched` holds the readable patterns whose span is no AP's, each with its pattern as text.
+    A boundary tier with no mark such as `-` is taken to mark IP ends only: `blank_medial` lists the APs that it
+    leaves blank. One that has such a mark (`marks_medial`) leaves them unknown.
     """
 
     patterns: tuple[str | None, ...]
     endings: tuple[str | None, ...]
     unreadable: tuple[Unreadable, ...] = ()
     unmatched: tuple[Item, ...] = ()
+    blank_medial: frozenset[int] = frozenset()
+    marks_medial: bool = False
 
 
 def find_label_tier(tiers: Sequence[Tier], name_or_number: str, *, prefix: str = "", option: str = "") -> Tier | None:
@@ -86,12 +90,19 @@ def read_references(
         for index, spelling in spellings:
             if index is not None and spelling.pattern and spelling.ending is None:
                 endings[index] = ""
+    blank: frozenset[int] = frozenset()
+    marks_medial = False
     if boundaries:
         marks = [(item, read_ending(item.text)) for item in boundaries.items]
         marks = [(item, mark) for item, mark in marks if mark.problem != NOT_TONES or not is_silence(item.text)]
         unreadable += [Unreadable(boundaries.name, *item, mark.problem) for item, mark in marks if mark.problem]
-        endings = _with_marks(endings, marks, spans)
-    return References(tuple(patterns), tuple(endings), tuple(unreadable), tuple(unmatched))
+        marked = _marked_endings(marks, spans)
+        marks_medial = any(mark.ending == "" for _, mark in marks)
+        if any(marked.values()) and not marks_medial:
+            blank = frozenset(index for index, own in enumerate(endings) if own is None and index not in marked)
+        for index, ending in (marked | dict.fromkeys(blank, "")).items():
+            endings[index] = endings[index] if ending is None else ending
+    return References(tuple(patterns), tuple(endings), tuple(unreadable), tuple(unmatched), blank, marks_medial)
 
 
 def _middle_s(span: Span) -> float:
@@ -152,9 +163,7 @@ def _owners(points: Sequence[Item], spans: Sequence[Span]) -> list[int | None]:
     return owners
 
 
-def _with_marks(
-    endings: Sequence[str | None], marks: Sequence[tuple[Item, Spelling]], spans: Sequence[Span]
-) -> list[str | None]:
+def _marked_endings(marks: Sequence[tuple[Item, Spelling]], spans: Sequence[Span]) -> dict[int, str | None]:
     """A mark belongs to the AP at its end, so an interval may cover that AP, its last syllable or its whole IP."""
     starts_s = [min(span.start_s + EDGE_TOLERANCE_S, _middle_s(span)) for span in spans]
     marked: dict[int, str | None] = {}
@@ -162,7 +171,4 @@ def _with_marks(
         index = bisect_left(starts_s, item.end_s) - 1
         if index >= 0 and (item.start_s == item.end_s or item.end_s >= spans[index].end_s - EDGE_TOLERANCE_S):
             marked[index] = marked.get(index) or mark.ending
-    # A tier that marks only IP ends leaves the other APs medial; one that marks medial APs too leaves them unknown.
-    unmarked = "" if any(marked.values()) and all(mark.ending != "" for _, mark in marks) else None
-    told = [marked.get(index, unmarked if own is None else own) for index, own in enumerate(endings)]
-    return [own if ending is None else ending for ending, own in zip(told, endings, strict=True)]
+    return marked
