@@ -1,0 +1,80 @@
+"""YIN's cumulative mean normalised difference (de Cheveigné and Kawahara 2002), for 16 frames at a time.
+
+Frames overlap, so the product of two samples is taken once, summed over each hop, and the sums are shared. For the
+periods of speech that is less work than an FFT of each frame. Each lane holds one frame.
+"""
+
+import numpy as np
+
+from praat_dualglob.pitch.simd import LANES, Floats, load, splat, store, subroutine
+
+# The planes of `sums`, each indexed by lag and hop.
+WHOLE = 0  # products that start in the hop
+PART = 1  # the first of those, as far as a frame that ends in this hop includes them
+HEAD = 2  # the energy of the first `lag` samples from the start of the hop
+
+
+@subroutine
+def _products(columns: Floats, first: int, stop: int, lag: int) -> object:
+    # Four sums, so that no addition waits for the one before.
+    a = b = c = d = splat(0.0)
+    here, end, ahead = first * LANES, stop * LANES, lag * LANES
+    while here + 3 * LANES < end:
+        a += load(columns, here) * load(columns, here + ahead)
+        b += load(columns, here + LANES) * load(columns, here + ahead + LANES)
+        c += load(columns, here + 2 * LANES) * load(columns, here + ahead + 2 * LANES)
+        d += load(columns, here + 3 * LANES) * load(columns, here + ahead + 3 * LANES)
+        here += 4 * LANES
+    while here < end:
+        a += load(columns, here) * load(columns, here + ahead)
+        here += LANES
+    return (a + b) + (c + d)
+
+
+@subroutine
+def sum_hops(
+    samples: Floats, start: int, n_hops: int, frame_length: int, hop: int, columns: Floats, sums: Floats
+) -> None:
+    """Fill `sums` for `n_hops` hops from sample `start`. `columns` is scratch space."""
+    _, n_lags, width = sums.shape
+    plane = n_lags * width
+    last = len(samples) - len(columns)
+    for first in range(0, n_hops, LANES):
+        for lane in range(LANES):
+            source = start + (first + lane) * hop
+            source = source if source < last else last  # Spare lanes must not read past the end.
+            for row in range(len(columns)):
+                columns[row, lane] = samples[np.uint64(source + row)]
+        head = splat(0.0)
+        cut = frame_length % hop
+        for lag in range(n_lags):
+            part = _products(columns, 0, cut, lag)
+            at = lag * width + first
+            store(sums, WHOLE * plane + at, part + _products(columns, cut, hop, lag))
+            store(sums, PART * plane + at, part)
+            store(sums, HEAD * plane + at, head)
+            head += load(columns, lag * LANES) * load(columns, lag * LANES)
+            cut = cut - 1 if cut else hop - 1
+
+
+@subroutine
+def normalise(sums: Floats, first: int, frame_length: int, hop: int, difference: Floats) -> None:
+    """Fill `difference[lag, lane]` for the frames that start at hop `first` of `sums`. Silence gives NaN."""
+    _, n_lags, width = sums.shape
+    plane = n_lags * width
+    energy = running = splat(0.0)
+    n_whole, cut = frame_length // hop, frame_length % hop
+    for lag in range(n_lags):
+        at = lag * width + first
+        correlation = load(sums, PART * plane + at + n_whole)
+        for step in range(n_whole):
+            correlation += load(sums, WHOLE * plane + at + step)
+        if lag == 0:
+            energy = correlation
+        else:
+            squared = splat(2.0) * (energy - correlation)
+            if lag > 1:  # librosa leaves the first sample in at lag 1.
+                squared = squared - load(sums, HEAD * plane + at)
+            running += squared
+            store(difference, lag * LANES, squared * splat(lag) / running)
+        n_whole, cut = (n_whole, cut - 1) if cut else (n_whole - 1, hop - 1)
