@@ -27,9 +27,9 @@ from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.hangul import hangul_syllables
 from praat_dualglob.ktobi.units import Phrase, Syllable
 
-NO_SYLLABLES = "no syllables in tier"
-SYLLABLES_OFF = "syllables do not fit AP"
-COUNT_GUESSED = "syllable count guessed"
+NO_SYLLABLES = "no-syllables"
+SYLLABLES_OFF = "syllables-off"
+COUNT_GUESSED = "count-guessed"
 
 _EDGE_TOLERANCE_S = 0.03
 

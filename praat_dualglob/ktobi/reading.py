@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from string import ascii_uppercase
 
 from praat_dualglob.ktobi.hangul import hangul_syllables
 
@@ -11,13 +12,9 @@ _NATIVE_ONES = ("", "한", "두", "세", "네", "다섯", "여섯", "일곱", "�
 _NATIVE_TENS = ("", "열", "스물", "서른", "마흔")
 # Counters that take the native numerals, at least below fifty.
 _NATIVE_COUNTER = re.compile("개(?![월국년])|명|시|살|마리|번째|가지|사람|잔|병|권|달(?!러)|곳|군데|켤레|그루|송이")
-_LETTER_NAMES = dict(
-    zip(
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
-        "에이 비 씨 디 이 에프 지 에이치 아이 제이 케이 엘 엠 엔 오 피 큐 알 에스 티 유 브이 더블유 엑스 와이 지".split(),  # noqa: SIM905
-        strict=True,
-    )
-)
+_ALPHABET = """에이 비 씨 디 이 에프 지 에이치 아이 제이 케이 엘 엠
+    엔 오 피 큐 알 에스 티 유 브이 더블유 엑스 와이 지"""
+_LETTER_NAMES = dict(zip(ascii_uppercase, _ALPHABET.split(), strict=True))
 _UNITS = {
     "%": "퍼센트",
     "km": "킬로미터",

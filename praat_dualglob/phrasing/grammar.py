@@ -1,0 +1,167 @@
+"""What Korean grammar says about whether two neighbouring words share an AP.
+
+The lists are closed classes and endings of the language. Without a parser they are matched by spelling,
+so each is only a tendency, which the sound can overrule.
+"""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import lru_cache
+from itertools import pairwise
+
+from praat_dualglob.ktobi.jamo import letters
+
+
+class Bond(IntEnum):
+    """How closely a word is tied to the one before it, in equal steps."""
+
+    PUNCTUATED = -4
+    APART = -1
+    NONE = 0
+    LOOSE = 1
+    CLOSE = 2
+    TIGHT = 3
+    AFFIX = 7
+
+
+def _any_of(words: str) -> str:
+    return "(?:" + "|".join(words.split()) + ")"
+
+
+_LONG_PARTICLE = _any_of("에 에서 에게 께 께서 한테 로 으로 로서 으로서 로써 으로써 부터 까지 처럼 마다 조차 마저 이랑")
+_SHORT_PARTICLE = _any_of("은 는 을 를 가 의 와 과 랑 도")
+_COPULA = "(?:이[다고며라야에었죠지니든면]|입니|인[데가지]|예요|에요|였).*|[인일야죠다요]|라[고는면도]?"
+_PARTICLES = f"들?(?:{_LONG_PARTICLE}|만|보다|밖에)?(?:{_SHORT_PARTICLE}|이|이?나|{_COPULA})?"
+# After a verb's first syllable: nothing, or anything that closes with a verbal ending.
+_INFLECTED = "(?:.*[다요까죠고며면서지게기는은을던니나네데어아야라자오도만가래러려록신실준줄된될한할해])?"
+_DO = "(?:[하한할함합해했]|[되된될됨됩돼됐]|시[키켜켰킨킬]|드[리려렸린릴립])" + _INFLECTED
+
+# Particles and endings that a tokeniser has split off. Those that are common words too are left out.
+_AFFIX = re.compile(
+    f"{_LONG_PARTICLE}[는도의만]?|{_SHORT_PARTICLE}|들{_PARTICLES}|[와과][는의]|[었았였겠].*|[ㄱ-ㅎᆨ-ᇂ].*|"
+    + _any_of(
+        """님 며 으며 고 요 던 죠 세요 면서 으면 지만 는데 습니다 습니까 어요 아요 인 이다 이고 이며 이라 이라고 이라는 라고 라는 이었다
+        입니다 입니까 이에요 예요 에요"""
+    )
+)
+_BOUND_NOUN = re.compile(
+    _any_of("것 거 수 줄 데 바 뿐 듯 적 리 지 척 채 만큼 대로 따름 터 때 김 편 법 중 분 쪽 뻔 만")
+    + _PARTICLES
+    + "|[게건걸]|겁니.*|건[가데].*|텐데.*|테[니고].*"
+)
+# Nouns that work like postpositions or suffixes.
+_RELATIONAL_NOUN = re.compile(
+    _any_of(
+        "등 중 때 때문 덕분 뿐 씨 측 간 내 외 전 후 뒤 앞 위 밑 아래 속 안 밖 옆 끝 사이 동안 정도 이상 이하 이내 이후 쪽 만큼 대신"
+    )
+    + _PARTICLES
+)
+_POSTPOSITIONAL_VERB = re.compile("[대위통의관인비](?:해|해서|하여|한)[는도]?|따[라른]서?|같[은이]|없이")
+_COUNTER = re.compile(
+    _any_of(
+        "개 명 분 번 원 년 월 일 시 초 살 세 마리 권 장 잔 병 대 채 층 호 회 차 위 점 배 달 주 시간 개월 가지 퍼센트 미터 달러"
+    )
+    + f"[째간쯤씩]?{_PARTICLES}"
+)
+_NUMERAL = re.compile(
+    "[0-9][0-9,.]*|[일이삼사오육칠팔구십백천만억]+|열?(?:한|두|세|네|다섯|여섯|일곱|여덟|아홉)|열|스무|몇|첫"
+)
+_DETERMINER = re.compile(_any_of("이 그 저 한 두 세 네 첫 몇 새 헌 옛 각 온 전 현 약 총 매 딴 내 제"))
+_LONG_DETERMINER = re.compile(_any_of("이런 그런 저런 어떤 무슨 어느 모든 여러 다른 아무 온갖 우리 저희"))
+_NEGATION = re.compile("안|못")
+_SHORT_ADVERB = re.compile(_any_of("잘 더 덜 다 또 꼭 좀 참 꽤 막 곧 늘 딱 푹"))
+_WH_WORD = re.compile(_any_of("왜 뭐 뭘 뭐가 누가 누구 언제 어디 어디서 어디에 어떻게 얼마나 무엇을"))
+_CONJUNCTION = re.compile(
+    _any_of(
+        "그리고 그러나 그런데 근데 그래서 그러면 그럼 그래도 그러니까 하지만 그렇지만 따라서 또한 또는 즉 한편 게다가"
+    )
+)
+
+# Auxiliary verbs, each after the ending that it needs.
+_AUXILIARIES = [
+    (re.compile(ending), re.compile(verb))
+    for ending, verb in (
+        (".+고[는도만]?", "있.*|싶.*|계[시셔셨신세십].*|말았.*|나[서니면]"),
+        (".+지[는도만를]?", "않.*|못[하한할합해했].*|[말마][고라자세십아았].*|마"),
+        (".+[게록]", _DO + "|만[들드든].*"),
+        (".+(?:야|[려자]고?|기[도는만로]|까)", _DO),
+        (".+[면도]", "[되된될됩돼됐].*"),
+        ("수[가도는]?|수밖에|적[이은도]?|리가?", "[있없].*"),
+        ("[것거듯]", "같.*|[하한합해했].*|싶.*"),
+    )
+]
+_AFTER_INFINITIVE = re.compile(
+    "(?:[주준줄줍줘줬]|드[리려렸린릴립]|[보본볼봅봐봤]|버[리려렸린릴립]|[놓놔놨두둬뒀내낸낼냈있가간갈갑갔오온올옵와왔지진질집져졌])"
+    + _INFLECTED
+)
+_LIGHT_VERB = re.compile(_DO + "|[있없같].*|아[니닌닙].*")
+
+_CLAUSE_END = re.compile(
+    ".+(?:[며면]|면서|지만|는데|은데|니까|므로|거나|다가|[어아해여]서|에[는도]|니다|[어아세에예]요)"
+)
+_MARKED = re.compile(".+(?:[이가은는을를의에로와과도고게]|에서|까지|부터|처럼|보다)")
+_PUNCTUATION = re.compile(r"[,.?!;:…、。]\W*$")
+_LONGEST_WORD = 20
+_EDGE_MARKS = re.compile(r"^\W+|\W+$")
+
+
+def bonds(words: Sequence[str]) -> list[Bond]:
+    """The tie at each juncture. A word whose endings were split off is judged whole, as it would be written."""
+    whole = [_EDGE_MARKS.sub("", word) for word in words]
+    affixes = [False] * len(words)
+    for index in range(1, len(words)):
+        affixes[index] = not _PUNCTUATION.search(words[index - 1]) and _is_affix(whole[index - 1], whole[index])
+        if affixes[index]:
+            whole[index] = whole[index - 1][-_LONGEST_WORD:] + whole[index]
+    for index in range(len(words) - 1, 0, -1):
+        if affixes[index]:
+            whole[index - 1] = whole[index]
+    return [
+        Bond.AFFIX if affix else Bond.PUNCTUATED if _PUNCTUATION.search(word) else _bond(left, right)
+        for word, affix, (left, right) in zip(words, affixes[1:], pairwise(whole), strict=False)
+    ]
+
+
+def _is_affix(left: str, right: str) -> bool:
+    coda = letters(left[-1:])[2]
+    if coda in ("ㅆ", "ㄶ", "ㅀ", "ㅎ") or left in ("하", "되", "없"):  # no word ends like these stems
+        return True
+    if right in (
+        "이",
+        "가",
+        "와",
+    ):  # also "this", "go" and "come"; the particle's form depends on its noun's last sound
+        return bool(coda) == (right == "이") and not _MARKED.fullmatch(left)
+    return bool(_AFFIX.fullmatch(right))
+
+
+@lru_cache(maxsize=4096)
+def _bond(left: str, right: str) -> Bond:
+    if _form_one_word(left, right):
+        return Bond.TIGHT
+    if _CONJUNCTION.fullmatch(left) or _CLAUSE_END.fullmatch(left):
+        return Bond.APART
+    leans_right = any(words.fullmatch(left) for words in (_DETERMINER, _SHORT_ADVERB, _WH_WORD))
+    if leans_right or right == "좀" or _POSTPOSITIONAL_VERB.fullmatch(right):
+        return Bond.CLOSE
+    # A noun without a particle is likely the first part of a compound.
+    bare = not _MARKED.fullmatch(left) or bool(_LONG_DETERMINER.fullmatch(left))
+    leans_left = bool(_RELATIONAL_NOUN.fullmatch(right) or _LIGHT_VERB.fullmatch(right))
+    return Bond(bare + leans_left + (bare and leans_left))
+
+
+def _form_one_word(left: str, right: str) -> bool:
+    """Pairs that writers often spell without the space."""
+    _, vowel, coda = letters(left[-1:])
+    adnominal = coda in ("ㄴ", "ㄹ")
+    infinitive = left.endswith(("해", "돼")) or (
+        not coda and vowel in tuple("ㅏㅓㅕㅘㅝ") and not left.endswith(("가", "서", "다", "과", "사", "자"))
+    )
+    return bool(
+        (adnominal and _BOUND_NOUN.fullmatch(right))
+        or (infinitive and _AFTER_INFINITIVE.fullmatch(right))
+        or (_NUMERAL.fullmatch(left) and _COUNTER.fullmatch(right))
+        or _NEGATION.fullmatch(left)
+        or any(ending.fullmatch(left) and verb.fullmatch(right) for ending, verb in _AUXILIARIES)
+    )
