@@ -45,6 +45,7 @@ class TrainingSettings:
     lookahead_steps: int = 5
     lookahead_alpha: float = 0.9
     class_balanced: bool = False  # draw every pattern equally often, however rare
+    bfloat16_on_cpu: bool = False  # mixed precision: faster on processors that have it, far slower on others
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,12 @@ PAPER = Recipe("paper", pools_speakers=True)
 
 DEFAULT = Recipe(
     "default",
-    tracker=TrackerSettings(sr=8000, fmin_hz=55.0, fmax_hz=750.0, frame_length=352, hop_length=80),
+    tracker=TrackerSettings(sr=8000, fmin_hz=45.0, fmax_hz=900.0, frame_length=400, hop_length=80),
     contour=ContourSettings("syllables", 48),
     encoder=EncoderSettings((5, 5, 5, 5, 5, 5), (32, 48, 64, 64, 96, 128), (1, 2, 1, 2, 1, 1)),
     augmentation=AugmentationSettings(jitter=0.04, scale=0.1, mask=0.08, shift=0.15, warp=0.1),
     training=TrainingSettings(
-        objective=("clean", "augmented", "cross-entropy", "endings"),
+        objective=("clean", "augmented", "endings"),
         epochs=6,
         batch_size=256,
         duplicate_batch=False,
@@ -90,7 +91,7 @@ DEFAULT = Recipe(
     ),
     syllable_count=True,
     excludes_long_patterns=True,
-    onset_weight=1.0,
+    onset_weight=1.4,
 )
 
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}

@@ -11,12 +11,12 @@ from praat_dualglob.ktobi.patterns import final_letter
 class Thresholds:
     """Sizes in semitones, and shares of a movement."""
 
-    dip_st: float = 1.0  # a valley that counts as L+
+    dip_st: float = 0.9  # a valley that counts as L+
     turn_st: float = 0.5  # a rise that counts as one
     fall_st: float = 2.4  # a fall from the peak that counts as La
-    near_low: float = 0.25  # the second syllable's share of a rise: below this LLH,
-    near_high: float = 0.65  # above this LHH, and between them LH
-    low_by_penult: float = 0.36  # the penult's share of a fall that counts as L+
+    near_low: float = 0.27  # the second syllable's share of a rise: below this LLH,
+    near_high: float = 0.63  # above this LHH, and between them LH
+    low_by_penult: float = 0.42  # the penult's share of a fall that counts as L+
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _starts_high(shape: _Shape, aims_high: bool, boundary_tone: str, limits: Thr
     if aims_high:
         return later - first < limits.fall_st or first > limits.dip_st or len(shape.body) > 2
     if boundary_tone == "L%" and len(shape.body) < 3:
-        return first > -limits.dip_st and first >= later and first - shape.final >= limits.fall_st
+        return first > -limits.fall_st and first >= later and first - shape.final >= limits.fall_st
     return len(shape.body) > 1 and first > limits.fall_st and first - later > limits.fall_st
 
 
@@ -86,7 +86,7 @@ def _ends_high(shape: _Shape, high: bool, limits: Thresholds) -> bool:
     fall = max(body if high else body[1:]) - shape.final
     rise = shape.final - min(shape.valley, shape.bottoms[-1] if len(body) > 1 else shape.valley)
     # The further the pitch has fallen, the clearer a rise must be to count as Ha.
-    return fall < limits.fall_st or rise >= limits.turn_st * (fall / limits.fall_st) ** 0.7
+    return fall < limits.fall_st or rise >= limits.turn_st * (fall / limits.fall_st - 0.6)
 
 
 def _falling(shape: _Shape, high: bool, limits: Thresholds) -> str:
@@ -97,7 +97,9 @@ def _falling(shape: _Shape, high: bool, limits: Thresholds) -> str:
         return "L"
     early = (peak - body[-1]) / max(peak - shape.final, limits.fall_st)
     if len(body) > 2:
-        return "HLL" if early >= limits.low_by_penult or peak - body[-1] >= 2 * limits.fall_st else "HL"
+        # The longer the AP, the less of the fall it takes to hear a low penult.
+        low = early * len(body) / 3.5 >= limits.low_by_penult or peak - body[-1] >= 7 * limits.fall_st / len(body)
+        return "HLL" if low else "HL"
     if early < limits.low_by_penult:
         return "HL"
     return "LL" if early > limits.near_high or peak - body[-1] >= 1.5 * limits.fall_st else "L"
@@ -122,6 +124,8 @@ def _rising(shape: _Shape, high: bool, limits: Thresholds) -> str:
             or shape.tops[top] > start + limits.turn_st
             else "LH"
         )
+    if dips and top == 1 and body[1] - start >= 1.5 * limits.dip_st:  # LHLH with one syllable too few
+        return "HH"
     whole = shape.final - start
     if whole <= limits.dip_st:
         return "HH" if body[1] >= start and len(body) + body[1] - start > 2 + limits.turn_st / 2 else "LH"

@@ -53,18 +53,28 @@ def _size(random: Random, mean: float, spread: float) -> float:
 def _syllable_heights(random: Random, speaker: Speaker, phrase: PlannedPhrase, register_st: float) -> list[float]:
     """One height per syllable. That of an IP's last syllable is only a place to start the boundary tone from."""
     count, high, final = len(phrase.syllables), phrase.starts_high, bool(phrase.boundary_tone)
-    first = register_st - 2.8 - 0.5 * final
-    if high:  # a short word at the end of an IP is often weak, and its H with it
-        first += speaker.onset_gap_st * (
-            random.uniform(0.1, 0.7) if random.random() < 0.25 * final * (count < 4) else 1
+    first = register_st - 3.0 - 0.5 * final
+    if high:
+        # A short word at the end of an IP is often weak, and its H with it. Tense onsets raise pitch least.
+        weak = random.random() < final * {2: 0.5, 3: 0.2}.get(count, 0.05) + 0.2 * (
+            phrase.syllables[0].onset == "tense"
         )
+        first += speaker.onset_gap_st * (random.uniform(0.1, 0.7) if weak else 1)
+    elif count == 2 and phrase.boundary_tone == "L%":  # +H has nowhere to go but the first syllable
+        first += random.uniform(0, 5)
     elif phrase.syllables[0].voiceless_onset:
-        first += 1.0
+        first += random.gauss(1.9, 0.8)
     if count == 1:
         return [first if high or final else first + random.gauss(1.8, 1.6)]
     falls = not final and random.random() < speaker.falling_share
-    last_step = -_size(random, 2.8, 1.4) if falls else random.gauss(speaker.final_rise_st - 0.6 * high, 0.95)
+    last_step = (
+        -_size(random, 2.8, 1.4) if falls else random.gauss(speaker.final_rise_st - 0.6 * (high and count < 4), 0.95)
+    )
     rise = random.gauss(-0.1, 0.9) if high else _size(random, min(2.0 + 0.4 * count, 4.2) - 1.0 * final, 1.6)
+    if not high and phrase.syllables[0].voiceless_onset:  # the peak is no higher for a raised start
+        rise -= 0.9
+    elif not high:
+        rise += 0.4
     if count == 2:
         heights = [first, first + (last_step if falls else rise + random.gauss(0.4, 0.5) * (not high))]
     elif count == 3 and high:
@@ -74,7 +84,7 @@ def _syllable_heights(random: Random, speaker: Speaker, phrase: PlannedPhrase, r
         second = first + (random.gauss(0.4, 2.1) if final else rise * min(random.gauss(0.68, 0.38), 1.25))
         heights = [first, second, second + last_step if falls else first + rise + 0.5 * (speaker.final_rise_st - 0.5)]
     else:
-        heights = _long_body(random, count, first, rise, high=high, final=final)
+        heights = _long_body(random, count, first, rise, 0.6 * speaker.final_rise_st, high=high, final=final)
         heights.append(heights[-1] + last_step)
     for number, syllable in enumerate(phrase.syllables[1:], 1):
         raised = syllable.onset in HIGH_ONSETS and syllable.voiceless_onset
@@ -83,12 +93,14 @@ def _syllable_heights(random: Random, speaker: Speaker, phrase: PlannedPhrase, r
     return heights
 
 
-def _long_body(random: Random, count: int, first: float, rise: float, *, high: bool, final: bool) -> list[float]:
+def _long_body(
+    random: Random, count: int, first: float, rise: float, dip: float, *, high: bool, final: bool
+) -> list[float]:
     """From the first syllable over +H to the penult."""
     delayed = not high and random.random() < (0.2 if count == 4 else 0.5)
     heights = [first, first + rise * random.uniform(0.4, 0.95), first + rise] if delayed else [first, first + rise]
     steps = count - 1 - len(heights)
-    mean = 1.2 + 0.75 * min(count - 4, 4) + 1.5 * high + final * (1.4 + 0.9 * min(count - 4, 2))
+    mean = 0.9 + dip + 0.75 * min(count - 4, 4) + 1.5 * high + final * (1.6 + 1.1 * min(count - 4, 2))
     fall = _size(random, mean, 0.8 + 0.27 * mean) - 0.7
     lateness = random.uniform(0.8, 2.3)
     heights += [first + rise - fall * (step / steps) ** lateness for step in range(1, steps + 1)]

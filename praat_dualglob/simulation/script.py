@@ -58,13 +58,13 @@ class PlannedPhrase:
     boundary_tone: str  # empty inside an IP
 
 
-_SYLLABLE_COUNTS = {1: 4, 2: 18, 3: 29, 4: 22, 5: 13, 6: 7, 7: 4, 8: 2, 9: 0.7, 10: 0.3}
+_SYLLABLE_COUNTS = {1: 4, 2: 21, 3: 30, 4: 22, 5: 13, 6: 7, 7: 4, 8: 2, 9: 0.7, 10: 0.3}
 _APS_PER_IP = {1: 26, 2: 33, 3: 22, 4: 12, 5: 5, 6: 2}
 _IPS_PER_UTTERANCE = {1: 22, 2: 33, 3: 27, 4: 18}
 _FIRST_ONSETS = {"aspirated": 10, "tense": 4, "fricative": 19, "lenis": 33, "sonorant": 12, "none": 22}
 _LATER_ONSETS = {"aspirated": 7, "tense": 8, "fricative": 14, "lenis": 27, "sonorant": 31, "none": 13}
 _CODAS = {"": 56, "ㄴ": 14, "ㄹ": 11, "ㅇ": 10, "ㄱ": 9}
-_CONSONANT_SHARE = {"aspirated": 0.5, "tense": 0.45, "fricative": 0.48, "lenis": 0.33, "sonorant": 0.3, "none": 0.0}
+_CONSONANT_SHARE = {"aspirated": 0.5, "tense": 0.45, "fricative": 0.54, "lenis": 0.33, "sonorant": 0.3, "none": 0.0}
 _LAST_TONES = {"L%": 60, "H%": 22, "HL%": 11, "LH%": 8, "LHL%": 5}
 _EARLIER_TONES = {"L%": 14, "H%": 25, "HL%": 43, "LH%": 10, "LHL%": 8}
 _LENGTHENING = {"": 1.05, "L%": 1.6, "H%": 1.6, "HL%": 1.9, "LH%": 1.9, "LHL%": 2.3}
@@ -83,7 +83,7 @@ def draw_speaker(random: Random) -> Speaker:
         excursion=exp(random.gauss(0, 0.25 if lively else 0.15)),
         onset_gap_st=random.uniform(3.0, 7.0) if lively else random.uniform(6.0, 8.5),
         register_spread_st=random.uniform(1.2, 2.5) if lively else random.uniform(0.6, 1.3),
-        final_rise_st=random.uniform(0.5, 3.0) if lively else random.uniform(-0.2, 1.1),
+        final_rise_st=random.expovariate(1 / 2.2) % 6 if lively else random.uniform(0, 1.2),
         falling_share=random.uniform(0.05, 0.3) if lively else random.uniform(0, 0.08),
         mismatch_share=random.choice((0.01, 0.01, 0.02, 0.1)),
         microprosody=random.uniform(0.4, 1.5),
@@ -123,15 +123,16 @@ def _draw_syllables(random: Random, speaker: Speaker, count: int, time_s: float,
         coda = pick(random, _CODAS) if not (last and random.random() < 0.5) else random.choice(("", "", "ㄴ"))
         letter = random.choice(ONSET_CLASSES[onset])
         if onset == "lenis":
-            voiceless = after_stop or random.random() < (0.25 if number else 0.8)
+            voiceless = after_stop or random.random() < (0.25 if number else 0.85)
         elif letter == "ㅎ":
-            voiceless = after_stop or random.random() < (0.15 if number else 0.75)
+            voiceless = after_stop or random.random() < (0.05 if number else 0.55)
         else:
             voiceless = onset in HIGH_ONSETS
         plain_s = speaker.syllable_s * exp(random.gauss(0, 0.17))
         plain_s *= (1.12 if voiceless else 0.78 if onset == "none" else 0.95) * (1.15 if coda else 0.9)
         plain_s *= 1.12 if number == 0 else 1 if last else min(1, 1.12 - 0.04 * count)
-        consonant_s = plain_s * min(_CONSONANT_SHARE[onset] * exp(random.gauss(0, 0.2)), 0.75)
+        share = _CONSONANT_SHARE[onset] + (0.12 if onset == "lenis" and number == 0 else 0)
+        consonant_s = plain_s * min(share * exp(random.gauss(0, 0.2)), 0.75)
         duration_s = plain_s * (_LENGTHENING[tone] if last else 1)
         if last and tone:
             duration_s = max(duration_s, consonant_s + 0.055 * (len(tone) - 1) + 0.04)

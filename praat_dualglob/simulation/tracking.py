@@ -35,26 +35,26 @@ class _Signal:
     def add_syllable(self, syllable: Segmented, *, first: bool) -> None:
         random, onset = self.random, syllable.onset
         consonant = self.frames(syllable.start_s, syllable.vowel_s)
-        level_db = random.gauss(0, 2.5)
+        level_db = random.gauss(0, 2)
         self.level_db[self.frames(syllable.start_s, syllable.closure_s)] = level_db
         self.level_db[self.frames(syllable.closure_s, syllable.end_s)] = random.uniform(-35, -15)
         self.periodicity[self.frames(syllable.voice_s, syllable.closure_s)] = 1
         if syllable.voiceless_onset:
-            self.level_db[consonant] = random.uniform(-36, -14) if onset == "fricative" else random.uniform(-45, -16)
+            self.level_db[consonant] = random.uniform(-36, -14) if onset == "fricative" else random.uniform(-50, -17)
             self.bend(syllable.vowel_s, syllable.vowel_s + random.uniform(0.02, 0.06), random.gauss(1.1, 1.3), 0)
             self.bend(syllable.start_s - 0.035, syllable.start_s, 0, random.gauss(-1.2, 1.2))
             if random.random() < (0.07 if onset in ("fricative", "aspirated") else 0.02):  # a devoiced vowel
                 self.periodicity[self.frames(syllable.start_s, syllable.end_s)] = 0
                 self.level_db[self.frames(syllable.vowel_s, syllable.closure_s)] = random.uniform(-25, -8)
-        elif onset in ("lenis", "fricative") or random.random() < (0.5 if first and onset == "none" else 0.2):
+        elif onset == "lenis" or random.random() < (0.55 if first and onset != "sonorant" else 0.2):
             # A voiced obstruent, a tap or a glottal onset pulls the pitch down for a moment.
             depth_st = random.expovariate(1 / 1.7)
             middle_s = (syllable.start_s + syllable.vowel_s) / 2
             self.bend(syllable.start_s - 0.025, middle_s, 0, -depth_st)
             self.bend(middle_s, syllable.vowel_s + 0.025, -depth_st, 0)
-            narrow = self.frames(syllable.start_s - 0.005, syllable.vowel_s + 0.005)
-            self.level_db[narrow] = level_db - random.uniform(4, 22)
-            self.periodicity[narrow] *= random.uniform(0.6, 1)
+            narrow = self.frames(min(syllable.start_s, middle_s - 0.02), max(syllable.vowel_s, middle_s + 0.02))
+            self.level_db[narrow] = level_db - random.uniform(4, 26 if onset == "lenis" else 18)
+            self.periodicity[narrow] *= random.uniform(0.45, 1)
         else:
             self.level_db[consonant] = level_db - random.uniform(0, 6)
         if syllable.closure_s < syllable.end_s:
@@ -89,7 +89,7 @@ def simulate_track(
     noise = np.random.default_rng(random.getrandbits(64)).standard_normal((5, len(melody_st)))
     frames = np.arange(len(melody_st))
 
-    level_db = signal.level_db + 0.5 * melody_st + 4 * smooth(noise[0], 3)
+    level_db = signal.level_db + 0.5 * melody_st + 3 * smooth(noise[0], 3)
     if speaker.echo_s:
         decay_db = frames * step_s * 15 / speaker.echo_s
         level_db = np.maximum(level_db, np.maximum.accumulate(level_db + decay_db) - decay_db - 5)

@@ -1,7 +1,7 @@
 """Whole simulated utterances: a pitch track, its APs and their labels."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import count, pairwise
 from random import Random
 
@@ -17,6 +17,7 @@ from praat_dualglob.simulation.tracking import simulate_track
 
 UTTERANCES_PER_SPEAKER = 4
 _SHORTEST_SYLLABLE_S = 0.03
+_WAVER = 0.12
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,18 @@ def intone(
     """An utterance's APs, its melody in semitones about the speaker's middle, and the patterns that came out."""
     planned = draw_script(random, speaker)
     melody_st = draw_melody(random, speaker, planned, np.arange(0, planned[-1].syllables[-1].end_s + 0.6, step_s))
-    return planned, melody_st, tuple(_label(phrase, melody_st, step_s, Thresholds()) for phrase in planned)
+    return planned, melody_st, tuple(_label(phrase, melody_st, step_s, _waver(random)) for phrase in planned)
 
 
 def _simulate(random: Random, speaker: Speaker, name: str, step_s: float) -> Utterance:
     planned, melody_st, patterns = intone(random, speaker, step_s)
     track = simulate_track(random, speaker, planned, melody_st, step_s)
     return Utterance(name, track, _aligned(random, speaker, planned), patterns, tuple(p.boundary_tone for p in planned))
+
+
+def _waver(random: Random) -> Thresholds:
+    """Nobody draws the lines in exactly the same place twice, and the model's confidence should know that."""
+    return Thresholds(*(limit * random.lognormvariate(0, _WAVER) for limit in astuple(Thresholds())))
 
 
 def _label(phrase: PlannedPhrase, melody_st: NDArray[np.float64], step_s: float, limits: Thresholds) -> str:
@@ -65,7 +71,7 @@ def _aligned(random: Random, speaker: Speaker, planned: Sequence[PlannedPhrase])
     paused = True
     for phrase, following in zip(planned, [*planned[1:], None], strict=True):
         syllables = phrase.syllables
-        start_s = syllables[0].start_s - random.uniform(-0.01, 0.07)
+        start_s = syllables[0].start_s - random.uniform(-0.02, 0.07)
         if phrases:
             touches = phrases[-1].end_s > start_s - 0.03 or not paused
             start_s = phrases[-1].end_s if touches else start_s
