@@ -47,7 +47,7 @@ def best_path(candidates: Candidates, step_s: float) -> Integers:
 
 @lru_cache(maxsize=8)
 def _transitions(n_bins: int, reach: int) -> tuple[Floats, Floats]:
-    """The log weight of each move from -reach to reach, and for each bin the log factor that makes its moves sum to 1."""
+    """In logs: the weight of each move from -reach to reach, and the factor that makes each bin's moves sum to 1."""
     triangle = 1 - np.abs(np.arange(-reach, reach + 1)) / (reach + 1)
     moves = np.full(whole_vectors(len(triangle)), _NEVER)
     moves[: len(triangle)] = np.log(triangle)
