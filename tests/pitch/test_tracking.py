@@ -52,7 +52,8 @@ def test_a_loud_click_does_not_silence_quiet_speech(method):
 def test_voicing_is_the_periodic_share_of_the_power(method):
     samples = voice(160, 3)
     samples += np.random.default_rng(2).normal(0, samples.std() / 2, len(samples))
-    assert np.median(track_pitch(samples, 8000, WIDE, method=method).voicing) == pytest.approx(0.8, abs=0.03)
+    # A period between two samples is interpolated, which smooths white noise and adds up to 0.05.
+    assert 0.78 < np.median(track_pitch(samples, 8000, WIDE, method=method).voicing) < 0.85
 
 
 @both
