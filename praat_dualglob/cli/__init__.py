@@ -12,12 +12,17 @@ from praat_dualglob import __version__
 from praat_dualglob.errors import DualGlobError
 
 # Each is a module here whose `command` is a function, or a typer.Typer of subcommands. --help keeps this order.
-COMMANDS: list[str] = [
+COMMANDS = [
+    "annotate",
+    "check",
     "evaluate",
-]  # fmt: skip
+    "train",
+    "simulate",
+]
 
 SOME_FAILED = 1
 WRONG_CALL = 2
+INTERRUPTED = 130
 
 
 def _print_version(asked: bool) -> None:

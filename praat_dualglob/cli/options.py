@@ -37,6 +37,11 @@ Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders (w
 Pitch = Annotated[Tracker, typer.Option(help="The pitch tracker.")]
 Device = Annotated[Processor, typer.Option(help="Where the model runs.")]
 ModelFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A model made by `train`, not the shipped one.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Mirror the tree there and leave the input alone.  [default: in place]"),
+]
+Force = Annotated[bool, typer.Option("--force", help="Drop people's changes to the dg- tiers, except dg-blind.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Processor cores to use.  [default: all]")]
 Quiet = Annotated[bool, typer.Option("--quiet", help="Print problems only.")]
 
@@ -57,12 +62,18 @@ _CORPUS_OPTIONS = {
 
 
 def reads_corpus(command: Callable[..., None]) -> Callable[..., None]:
-    """Put the corpus options in place of a command's keyword-only `options` parameter, which gets a CorpusOptions."""
+    """Put the corpus options in place of a command's keyword-only `options` parameter, which gets a CorpusOptions.
+
+    For `paths` that `annotate --out` wrote, --audio defaults to where their sounds were.
+    """
 
     @functools.wraps(command)
     def gathered(**arguments: Any) -> None:
-        options = CorpusOptions(**{name: arguments.pop(name) for name in _CORPUS_OPTIONS})
-        command(**arguments, options=options)
+        from praat_dualglob.annotation.provenance import recorded_sounds
+
+        given = {name: arguments.pop(name) for name in _CORPUS_OPTIONS}
+        given["audio"] = given["audio"] or recorded_sounds(arguments.get("paths") or [])
+        command(**arguments, options=CorpusOptions(**given))
 
     parameters = []
     for parameter in inspect.signature(command).parameters.values():

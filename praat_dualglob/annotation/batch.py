@@ -1,0 +1,214 @@
+"""Annotating or checking a whole corpus."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from operator import methodcaller
+from pathlib import Path
+
+from praat_dualglob.annotation.file_job import FAULT, FileJob, Histograms, Outcome
+from praat_dualglob.annotation.output import check_out, read_ledger, write_ledger
+from praat_dualglob.annotation.provenance import RECORD_NAME, Run, describe_run, write_record
+from praat_dualglob.annotation.settings import Settings
+from praat_dualglob.annotation.table import Cell, table_writer
+from praat_dualglob.annotation.workers import Crash, Task, Workers, available_cores
+from praat_dualglob.corpus.discovery import Problem, Recording, find_recordings
+from praat_dualglob.errors import DualGlobError, UsageError
+from praat_dualglob.model.files import read_recipe
+
+Progress = Callable[[float, float], None]  # the work done, and in all
+
+_FILE_COST = 150_000  # what any file costs, in bytes of sound
+_WORKER_COST = 30_000_000  # about a second's work, which a worker must have to be worth starting
+_MOST_WORKERS = 8  # unless more are asked for: each holds its own torch, about 300 MB
+_TRACK_FRAMES = 10_000_000  # kept between the passes: 120 MB, or about 30 hours
+_SURVEY_SHARE = 0.6
+
+
+@dataclass
+class Summary:
+    """`done` counts files, and `kept` the APs that are a person's. `sounds` is the folder of --out's sounds."""
+
+    done: int = 0
+    changed: int = 0
+    kept: int = 0
+    patterns: Counter[str] = field(default_factory=Counter)
+    flags: Counter[str] = field(default_factory=Counter)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[Problem] = field(default_factory=list)
+    rows: list[list[Cell]] = field(default_factory=list)
+    sounds: Path | None = None
+
+    def add(self, outcome: Outcome) -> None:
+        self.notes += outcome.notes
+        if outcome.problem:
+            self.problems.append(outcome.problem)
+            return
+        self.done += 1
+        self.changed += outcome.is_changed
+        self.kept += outcome.kept
+        self.patterns.update(outcome.patterns)
+        self.flags.update(outcome.flags)
+        self.rows += outcome.rows
+
+
+def annotate_files(
+    paths: Sequence[Path],
+    settings: Settings,
+    *,
+    out: Path | None = None,
+    table: Path | None = None,
+    model: Path | None = None,
+    device: str = "auto",
+    jobs: int | None = None,
+    f0_points: int = 0,
+    keep_rows: bool = False,
+    progress: Progress = lambda done, total: None,
+) -> Summary:
+    """Annotate in place, or into `out`. With `keep_rows`, the summary holds the rows of `table.columns(f0_points)`."""
+    recipe = read_recipe(model)
+    recordings, summary = _find(paths, settings, out)
+    costs = list(map(_cost, recordings))
+    is_pooled = bool(settings.options.speaker or recipe.pools_speakers)
+    needs_survey = is_pooled and len({each.speaker for each in recordings}) < len(recordings)
+    job = FileJob(settings, out, recipe.tracker, model, device, f0_points, bool(table), keep_rows)
+    ledger = read_ledger(out) if out else {}
+    written: dict[str, str] = {}
+    model_digest = ""
+    try:
+        with ExitStack() as stack:
+            add_rows = stack.enter_context(table_writer(table, f0_points=f0_points)) if table else None
+            workers = stack.enter_context(Workers(job, _worker_count(costs, jobs)))
+            share = _SURVEY_SHARE if needs_survey else 0
+            surveys, pools = [Outcome()] * len(recordings), {}
+            if needs_survey:
+                tasks = (methodcaller("survey", each) for each in recordings)
+                outcomes = _outcomes(workers, tasks, recordings, costs, lambda part: progress(share * part, 1))
+                surveys, pools = _pool(recordings, outcomes)
+                summary.notes += [note for survey in surveys if survey.track for note in survey.notes]
+            tasks = (
+                methodcaller("annotate", each, ledger.get(each.name, ""), survey.track, pools.get(each.speaker))
+                for each, survey in zip(recordings, surveys, strict=True)
+            )
+            outcomes = _outcomes(
+                workers, tasks, recordings, costs, lambda part: progress(share + (1 - share) * part, 1)
+            )
+            for recording, outcome in zip(recordings, outcomes, strict=True):
+                summary.add(outcome)
+                model_digest = outcome.model_digest or model_digest
+                if outcome.written:
+                    written[recording.name] = outcome.written
+                if add_rows:
+                    add_rows(outcome.csv)
+        if table and summary.done:
+            run = describe_run(settings, recipe, model, model_digest, pooled=is_pooled)
+            _save(summary, write_record, table.with_name(f"{table.stem}.settings.json"), run)
+    finally:  # Also after Ctrl-C: the files that are done were made with these settings.
+        if summary.done:
+            run = describe_run(settings, recipe, model, model_digest, pooled=is_pooled)
+            _record(run, paths, recordings, settings, out, written, summary)
+    summary.problems.sort(key=lambda problem: problem.name)
+    return summary
+
+
+def check_files(
+    paths: Sequence[Path],
+    settings: Settings,
+    *,
+    out: Path | None = None,
+    jobs: int | None = None,
+    progress: Progress = lambda done, total: None,
+) -> Summary:
+    """Every problem that `annotate_files` would meet. Nothing is written, and no pitch is tracked."""
+    recordings, summary = _find(paths, settings, out)
+    costs = [_cost(each) // 3 for each in recordings]
+    ledger = read_ledger(out) if out else {}
+    with Workers(FileJob(settings, out), _worker_count(costs, jobs)) as workers:
+        tasks = (methodcaller("check", each, ledger.get(each.name, "")) for each in recordings)
+        for outcome in _outcomes(workers, tasks, recordings, costs, lambda part: progress(part, 1)):
+            summary.add(outcome)
+    summary.problems.sort(key=lambda problem: problem.name)
+    return summary
+
+
+def _find(paths: Sequence[Path], settings: Settings, out: Path | None) -> tuple[list[Recording], Summary]:
+    is_inside = out and not any(Path(os.path.realpath(path)).is_relative_to(os.path.realpath(out)) for path in paths)
+    recordings, problems = find_recordings(paths, settings.options, skip=[out] if out and is_inside else [])
+    if not recordings and not problems:
+        raise UsageError(f"no TextGrid or sound in {', '.join(map(str, paths))}. Give the folder that holds them.")
+    if out:
+        check_out(out, recordings)
+    return recordings, Summary(problems=problems)
+
+
+def _cost(recording: Recording) -> int:
+    with suppress(OSError):
+        return _FILE_COST + (recording.sound_path.stat().st_size if recording.sound_path else 0)
+    return _FILE_COST
+
+
+def _worker_count(costs: Sequence[int], jobs: int | None) -> int:
+    worthwhile = min(len(costs), sum(costs) // _WORKER_COST, jobs or _MOST_WORKERS)
+    return min(worthwhile, available_cores()) if worthwhile > 1 else 1
+
+
+def _outcomes(
+    workers: Workers,
+    tasks: Iterable[Task],
+    recordings: Sequence[Recording],
+    costs: Sequence[int],
+    progress: Callable[[float], None],
+) -> Iterator[Outcome]:
+    done, total = 0, sum(costs)
+    for recording, cost, outcome in zip(recordings, costs, workers.map(tasks), strict=True):
+        if isinstance(outcome, Crash):
+            message = "the process working on this file died, perhaps for lack of memory. Run again, with --jobs 1."
+            outcome = Outcome(Problem(recording.name, FAULT, message))
+        done += cost
+        progress(done / total)
+        yield outcome
+
+
+def _pool(recordings: Sequence[Recording], outcomes: Iterable[Outcome]) -> tuple[list[Outcome], dict[str, Histograms]]:
+    """Each speaker's histograms, and as many tracks as fit in memory. A failure is left for the second pass to meet."""
+    pools: dict[str, Histograms] = defaultdict(dict)
+    surveys, frames, nothing = [], 0, Outcome()
+    for recording, outcome in zip(recordings, outcomes, strict=True):
+        pool = pools[recording.speaker]
+        for voice, histogram in outcome.histograms.items():
+            pool[voice] = pool.get(voice, 0) + histogram
+        frames += len(outcome.track.f0_hz) if outcome.track else 0
+        surveys.append(Outcome(notes=outcome.notes, track=outcome.track) if frames <= _TRACK_FRAMES else nothing)
+    return surveys, pools
+
+
+def _record(
+    run: Run,
+    paths: Sequence[Path],
+    recordings: Sequence[Recording],
+    settings: Settings,
+    out: Path | None,
+    written: dict[str, str],
+    summary: Summary,
+) -> None:
+    """Put the settings beside the TextGrids, with where their sounds are if they lie apart."""
+    audio = settings.options.audio and settings.options.audio.absolute()
+    is_whole = summary.done == len(recordings)
+    if out:
+        first = recordings[0]
+        summary.sounds = audio or first.grid_path.parents[first.name.count("/")]
+        is_whole = is_whole and read_ledger(out).keys() <= written.keys()
+        _save(summary, write_ledger, out, written)
+        _save(summary, write_record, out / RECORD_NAME, run, sounds=summary.sounds, is_whole=is_whole)
+        return
+    for folder in dict.fromkeys(path if path.is_dir() else path.parent for path in paths):
+        _save(summary, write_record, folder / RECORD_NAME, run, sounds=audio, is_whole=is_whole and folder in paths)
+
+
+def _save(summary: Summary, write: Callable[..., None], path: Path, *arguments: object, **options: object) -> None:
+    try:
+        write(path, *arguments, **options)
+    except DualGlobError as error:
+        summary.notes.append(Problem(path.name, "settings not recorded", str(error)))

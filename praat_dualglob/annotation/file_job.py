@@ -1,0 +1,216 @@
+"""What is done to one file of a corpus, in whichever process. Whatever goes wrong costs that file alone."""
+
+import os
+import traceback
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from praat_dualglob.annotation.output import replaceable, written_digest
+from praat_dualglob.annotation.preparing import Plan, make_plan, stale_tiers, voices_of
+from praat_dualglob.annotation.recording import label_grid, track_audio
+from praat_dualglob.annotation.settings import Settings
+from praat_dualglob.annotation.table import Cell, csv_bytes, table_rows
+from praat_dualglob.contours.ranges import pitch_histogram
+from praat_dualglob.corpus.audio import Audio, check_cover, open_audio
+from praat_dualglob.corpus.discovery import Problem, Recording
+from praat_dualglob.corpus.grids import Grid, read_grid
+from praat_dualglob.corpus.records import State
+from praat_dualglob.corpus.saving import save_grid
+from praat_dualglob.errors import DualGlobError, UsageError
+from praat_dualglob.phrasing import phrases_of
+from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
+
+if TYPE_CHECKING:
+    from praat_dualglob.model.classifier import Model
+
+Histograms = dict[str, NDArray[np.int64]]  # by voice name
+
+BAD_GRID = "unreadable TextGrid"
+BAD_TIERS = "missing or unusable tier"
+NAME_TAKEN = "a tier has one of our names"
+BAD_SOUND = "unreadable sound"
+MISMATCH = "TextGrid and sound differ in length"
+EDITED_OUTPUT = "edited file in --out"
+NOT_SAVED = "cannot be saved"
+NOT_LABELLED = "cannot be labelled"
+FAULT = "fault in praat-dualglob"
+
+
+@dataclass
+class Outcome:
+    """`notes` are doubts that do not stop a file. `written` is the digest of a file put in --out."""
+
+    problem: Problem | None = None
+    notes: list[Problem] = field(default_factory=list)
+    is_changed: bool = False
+    patterns: Counter[str] = field(default_factory=Counter)
+    flags: Counter[str] = field(default_factory=Counter)
+    kept: int = 0
+    csv: bytes = b""
+    rows: list[list[Cell]] = field(default_factory=list)
+    written: str = ""
+    model_digest: str = ""
+    track: PitchTrack | None = None
+    histograms: Histograms = field(default_factory=dict)
+
+
+class _Refused(Exception):
+    """Carries a cause and a message to the one place that catches a file's errors."""
+
+
+@contextmanager
+def _step(cause: str) -> Iterator[None]:
+    try:
+        yield
+    except UsageError:
+        raise
+    except DualGlobError as error:
+        raise _Refused(cause, str(error)) from error
+
+
+@contextmanager
+def _caught(recording: Recording, outcome: Outcome) -> Iterator[None]:
+    try:
+        yield
+    except UsageError:
+        raise
+    except _Refused as refusal:
+        outcome.problem = Problem(recording.name, *refusal.args)
+    except Exception as error:  # noqa: BLE001 (it is reported as a failure, and the other files go on)
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        fault = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}: {error}"
+        outcome.problem = Problem(
+            recording.name, FAULT, f"unexpected {fault}. The file is as it was. Please report this."
+        )
+
+
+@dataclass(frozen=True)
+class FileJob:
+    """`wants_csv` and `wants_rows` ask for the table's rows, as bytes and as cells."""
+
+    settings: Settings
+    out: Path | None = None
+    tracker: TrackerSettings = field(default_factory=TrackerSettings)
+    model_path: Path | None = None
+    device: str = "auto"
+    f0_points: int = 0
+    wants_csv: bool = False
+    wants_rows: bool = False
+
+    def check(self, recording: Recording, written: str = "") -> Outcome:
+        """Take every step of `annotate` that can refuse a file, and write nothing."""
+        outcome = Outcome()
+        with _caught(recording, outcome):
+            grid, plan = self._read(recording)
+            outcome.notes += [
+                Problem(recording.name, flag, f'"{unit.text}" at {unit.start_s:.3f} s')
+                for voice in plan.voices
+                for unit in voice.units
+                for flag in unit.flags
+            ]
+            target, _ = self._target(recording, grid, written)
+            audio = self._open(recording, grid, plan, outcome)
+            with _step(BAD_SOUND):
+                for _ in audio.blocks():
+                    pass
+            if not all(os.access(path, os.W_OK) for path in (target, target.parent) if path.exists()):
+                raise _Refused(NOT_SAVED, f"{target} or its folder is read-only. Make it writable, or use --out.")
+        return outcome
+
+    def survey(self, recording: Recording) -> Outcome:
+        """The first of two passes: the pitch track, and each voice's histogram to pool."""
+        outcome = Outcome()
+        with _caught(recording, outcome):
+            grid, plan = self._read(recording)
+            track = outcome.track = self._track(recording, grid, plan, outcome)
+            outcome.histograms = {voice.name: pitch_histogram(track, phrases_of(voice, track)) for voice in plan.voices}
+        return outcome
+
+    def annotate(
+        self, recording: Recording, written: str = "", track: PitchTrack | None = None, pooled: Histograms | None = None
+    ) -> Outcome:
+        outcome = Outcome()
+        with _caught(recording, outcome):
+            grid, plan = self._read(recording)
+            target, expected = self._target(recording, grid, written)
+            track = track or self._track(recording, grid, plan, outcome)
+            model = self._model.result()
+            with _step(NOT_LABELLED), _one_thread():
+                annotation = label_grid(grid, plan, track, model, self.settings, pooled=pooled)
+            rows = (
+                table_rows(annotation, recording, f0_points=self.f0_points) if self.wants_csv or self.wants_rows else []
+            )
+            with _step(NOT_SAVED):
+                outcome.is_changed = save_grid(annotation.grid, target, expected=expected)
+                outcome.written = written_digest(recording.name, annotation.grid.to_bytes()) if self.out else ""
+            entries = [phrase.entry for phrase in annotation.phrases]
+            outcome.patterns.update(entry.label for entry in entries)
+            outcome.flags.update(flag for entry in entries for flag in entry.flags)
+            outcome.kept = sum(entry.state is not State.UNTOUCHED for entry in entries)
+            outcome.csv = csv_bytes(rows) if self.wants_csv else b""
+            outcome.rows = rows if self.wants_rows else []
+            outcome.model_digest = model.digest
+        return outcome
+
+    @cached_property
+    def _model(self) -> "Future[Model]":
+        """Loaded on a thread, so that importing torch overlaps the first file's pitch tracking."""
+        from praat_dualglob.model.files import load_model
+
+        thread = ThreadPoolExecutor(1)
+        loading = thread.submit(load_model, self.model_path, device=self.device)
+        thread.shutdown(wait=False)
+        return loading
+
+    def _read(self, recording: Recording) -> tuple[Grid, Plan]:
+        with _step(BAD_GRID):
+            grid = read_grid(recording.grid_path, encoding=self.settings.options.encoding)
+        with _step(BAD_TIERS):
+            stale = stale_tiers(grid, self.settings)
+            voices = voices_of(grid, self.settings, stale)
+        with _step(NAME_TAKEN):
+            return grid, make_plan(grid, voices, stale, force=self.settings.force)
+
+    def _target(self, recording: Recording, grid: Grid, written: str) -> tuple[Path, bytes | None]:
+        """Where the result goes, and what must still be there when it is saved."""
+        if self.out is None:
+            return recording.grid_path, grid.raw
+        with _step(EDITED_OUTPUT):
+            return self.out / recording.name, replaceable(self.out, recording, grid, written, self.settings)
+
+    def _open(self, recording: Recording, grid: Grid, plan: Plan, outcome: Outcome) -> Audio:
+        assert recording.sound_path
+        with _step(BAD_SOUND):
+            audio = open_audio(recording.sound_path, channel=self.settings.options.channel)
+        with _step(MISMATCH):
+            if note := check_cover(audio, grid, plan.last_labelled_s):
+                outcome.notes.append(Problem(recording.name, MISMATCH, note))
+        return audio
+
+    def _track(self, recording: Recording, grid: Grid, plan: Plan, outcome: Outcome) -> PitchTrack:
+        audio = self._open(recording, grid, plan, outcome)
+        _ = self._model
+        with _step(BAD_SOUND):
+            return track_audio(audio, self.tracker, self.settings.pitch)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The cores are shared out by file, and sums in another order could change a label with --jobs."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
