@@ -1,12 +1,15 @@
 """From examples to a model: train the encoder, freeze it, fit the heads."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from praat_dualglob.errors import UsageError
-from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS
+from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS, fits
 from praat_dualglob.model.classifier import Model, features_of, one_hot_tones
 from praat_dualglob.model.devices import choose_device
 from praat_dualglob.model.encoder import Encoder
@@ -21,6 +24,7 @@ from praat_dualglob.training.simulated import simulate_examples
 _FEWEST_PER_ENDING = 20
 _SIMULATED_ENDINGS = 4000
 _RAREST_MISMATCH = 0.01
+_MOST_SLIPS = 0.02
 
 
 def train_model(
@@ -30,19 +34,29 @@ def train_model(
     seed: int = 42,
     device: str = "auto",
     on_epoch: Callable[[float], None] = lambda loss: None,
+    checkpoint: Path | None = None,
 ) -> Model:
+    """`checkpoint` is as in `train_epochs`."""
     if len(np.unique(examples.patterns)) < 2:
         raise UsageError("training needs APs of at least two different patterns.")
     torch.manual_seed(seed)
     objective = DualGlob(recipe)
-    for loss in train_epochs(objective, examples, recipe.training, choose_device(device)):
+    for loss in train_epochs(objective, examples, recipe.training, choose_device(device), checkpoint):
         on_epoch(loss)
     return fit_heads(objective.encoder, examples, recipe, seed=seed)
 
 
 def fit_heads(encoder: Encoder, examples: Examples, recipe: Recipe, *, seed: int) -> Model:
+    recipe = allowing_labels(recipe, examples)
     features = features_of(encoder, examples.contours, recipe)
-    pattern_head = fit_head(recipe.head, features, examples.patterns, classes=len(PATTERNS), seed=seed)
+    pattern_head = fit_head(
+        recipe.head,
+        features,
+        examples.patterns,
+        classes=len(PATTERNS),
+        seed=seed,
+        balanced=recipe.training.class_balanced,
+    )
     known = examples.endings != UNLABELLED
     features, endings = features[known], examples.endings[known]
     if np.bincount(endings, minlength=len(ENDINGS)).min() < _FEWEST_PER_ENDING:
@@ -53,6 +67,17 @@ def fit_heads(encoder: Encoder, examples: Examples, recipe: Recipe, *, seed: int
     ending_head = fit_linear(features, endings, len(ENDINGS), seed)
     trained_on = frozenset(examples.fingerprints.tolist()) - {""}
     return Model(recipe, encoder, pattern_head, ending_head, count_onsets(examples), trained_on)
+
+
+def too_long(examples: Examples) -> NDArray[np.bool_]:
+    """Which labels have more letters than the AP has syllables."""
+    pairs = zip(examples.patterns.tolist(), examples.contours.syllables.tolist(), strict=True)
+    return np.array([not fits(PATTERNS[pattern], syllables) for pattern, syllables in pairs])
+
+
+def allowing_labels(recipe: Recipe, examples: Examples) -> Recipe:
+    """Without the rule against long patterns, if more labels break it than slips explain."""
+    return replace(recipe, excludes_long_patterns=False) if too_long(examples).mean() > _MOST_SLIPS else recipe
 
 
 def count_onsets(examples: Examples) -> Features:

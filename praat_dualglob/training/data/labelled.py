@@ -53,6 +53,7 @@ class LabelledData:
     pooled: bool
     problems: list[Problem] = field(default_factory=list)
     skipped: Skipped = field(default_factory=Skipped)
+    selected: bool = False  # the labels are of APs that a person picked after seeing the model's answers
     jobs: int | None = None
     _tracked: dict[TrackerSettings, list[list[LabelledVoice]]] = field(default_factory=dict, repr=False)
 

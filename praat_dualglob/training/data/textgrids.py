@@ -74,13 +74,16 @@ def read_corpus(
             problems.append(Problem(recording.name, UNREADABLE, str(error)))
         on_progress(done, len(recordings))
 
-    copies = iter(copies_among([each.provenance for _, _, voices in grids for each in voices]))
+    provenances = [each.provenance for _, _, voices in grids for each in voices]
+    copied = copies_among(provenances)
+    selected = any(each.refused or (each.echoes and is_copy) for each, is_copy in zip(provenances, copied, strict=True))
+    copies = iter(copied)
     sources, skipped = [], Skipped()
     for recording, span, voices in grids:
         usable = [_usable(each, recording.name, skipped, is_copy=next(copies)) for each in voices]
         if usable := [each for each in usable if any(each.references.patterns)]:
             sources.append(Source(recording.name, partial(_with_pitch, recording, span, usable, options, pitch)))
-    return LabelledData(CORPUS, sources, options.speaker is not None, problems, skipped)
+    return LabelledData(CORPUS, sources, options.speaker is not None, problems, skipped, selected)
 
 
 def _read_labels(

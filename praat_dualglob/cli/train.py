@@ -1,0 +1,250 @@
+"""`train`: make a model from labelled APs, or adapt one to them."""
+
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from praat_dualglob.cli.data import (
+    DATA_HELP,
+    BoundaryTier,
+    Column,
+    FoldLabels,
+    FrameStep,
+    LabelTier,
+    finish,
+    load_examples,
+    open_data,
+)
+from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Tracker, option, reads_corpus
+from praat_dualglob.cli.printing import count, progress_bar, warn
+from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.errors import UsageError
+
+if TYPE_CHECKING:
+    from praat_dualglob.model.classifier import Model
+    from praat_dualglob.model.recipe import Recipe
+    from praat_dualglob.training.adapting import HeldOut
+    from praat_dualglob.training.examples import Examples
+
+_FEW_APS = 3000  # below this, adapting does better than starting from nothing
+_FEWEST_STEPS = 600  # The default recipe's epochs suit a large simulation, and are too few for a small corpus.
+
+
+class RecipeName(StrEnum):
+    default = "default"
+    paper = "paper"
+
+
+class HeadName(StrEnum):
+    lr = "lr"
+    rf = "rf"
+    lightgbm = "lightgbm"
+
+
+_Source = Annotated[Path | None, typer.Argument(metavar="DATA", help=DATA_HELP, show_default=False)]
+_Out = Annotated[Path, typer.Option(metavar="FILE", help="The model to write, such as my-model.safetensors.")]
+_Start = Annotated[
+    str | None, typer.Option("--from", metavar="default|FILE", help="Adapt this model. Best for a few hundred APs.")
+]
+_Recipe = option(RecipeName, "default|paper", "The input, network and training.  [default: default]")
+_Head = option(HeadName, "lr|rf|lightgbm", "The classifier on the frozen encoder.  [default: lr]")
+_SyllableCount = Annotated[
+    bool | None,
+    typer.Option("--syllable-count/--no-syllable-count", help="Give the head the count.  [default: as the recipe]"),
+]
+_Epochs = option(int, "N", "Passes over the data.  [default: as the recipe]", min=1)
+_Simulated = option(int, "N", "Train on this many freshly simulated APs, in place of DATA.", min=20, max=5_000_000)
+Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same file.")]
+
+
+@reads_corpus
+def command(
+    source: _Source = None,
+    *,
+    out: _Out,
+    label_tier: LabelTier = None,
+    start: _Start = None,
+    recipe: _Recipe = None,
+    head: _Head = None,
+    syllable_count: _SyllableCount = None,
+    epochs: _Epochs = None,
+    seed: Seed = 42,
+    simulated: _Simulated = None,
+    boundary_tier: BoundaryTier = None,
+    fold_labels: FoldLabels = False,
+    column: Column = None,
+    frame_step: FrameStep = None,
+    options: CorpusOptions,
+    pitch: Pitch = Tracker.pyin,
+    device: Device = Processor.auto,
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Train a model on labelled APs, or adapt one to them with --from.
+
+    After an interruption, the same command goes on from the last finished epoch.
+    """
+    from praat_dualglob.model.files import load_model, model_to_bytes
+    from praat_dualglob.training.saving import check_model_path, save_model
+
+    if (source is None) == (simulated is None):
+        raise UsageError("give either DATA, or --simulated N.")
+    if start is not None and (recipe or head or epochs or simulated or syllable_count is not None):
+        raise UsageError(
+            "--from keeps the starting model's recipe and encoder. "
+            "Leave out --recipe, --head, --syllable-count, --epochs and --simulated."
+        )
+    out = out.expanduser()
+    check_model_path(out)
+    _set_up(device, jobs)
+    model = None
+    if start is not None:
+        from praat_dualglob.training.adapting import check_adaptable
+
+        if start != "default" and not Path(start).expanduser().is_file():
+            raise UsageError(f"--from {start}: no such model file. Use --from default for the shipped model.")
+        model = load_model(None if start == "default" else Path(start).expanduser(), device=device)
+        check_adaptable(model.recipe)
+    settings = model.recipe if model else _chosen_recipe(recipe, head, syllable_count)
+
+    data = source and open_data(
+        source,
+        label_tier=label_tier,
+        boundary_tier=boundary_tier,
+        fold_labels=fold_labels,
+        column=column,
+        frame_step=frame_step,
+        options=options,
+        pitch=pitch,
+        jobs=jobs,
+        quiet=quiet,
+    )
+    examples = load_examples(data, settings, quiet=quiet) if data else _simulate(simulated, settings, seed, quiet=quiet)
+    if model and data:
+        model = _adapt(model, examples, seed=seed, selected=data.selected, quiet=quiet)
+    else:
+        if data and len(examples) < _FEW_APS and settings.name == RecipeName.default:
+            warn(f"Warning: {count(len(examples), 'AP')} are few to start from nothing. Try --from default.")
+        model = _train(examples, _with_epochs(settings, epochs, len(examples)), out, seed, device, quiet=quiet)
+    backup = save_model(model_to_bytes(model), out)
+    if not quiet:
+        print(f"Wrote {out}. Use it with: praat-dualglob annotate PATH --model {_quoted(out)}")
+        if backup:
+            print(f"The model that it replaced is kept as {backup}.")
+    if data:
+        finish(data)
+
+
+def _quoted(path: Path) -> str:
+    return f'"{path}"' if " " in str(path) else str(path)
+
+
+def _set_up(device: str, jobs: int | None) -> None:
+    import torch
+
+    from praat_dualglob.model.devices import choose_device
+
+    if choose_device(device).type == "cuda":
+        torch.backends.cudnn.deterministic = True
+    if jobs:
+        torch.set_num_threads(jobs)
+
+
+def _chosen_recipe(name: str | None, head: str | None, syllable_count: bool | None) -> "Recipe":
+    from praat_dualglob.model.recipe import RECIPES
+
+    recipe = RECIPES[name or RecipeName.default]
+    counts = recipe.syllable_count if syllable_count is None else syllable_count
+    return replace(recipe, head=str(head or recipe.head), syllable_count=counts)
+
+
+def _with_epochs(recipe: "Recipe", epochs: int | None, aps: int) -> "Recipe":
+    training = recipe.training
+    if epochs is None and recipe.name == RecipeName.default:
+        epochs = max(training.epochs, _FEWEST_STEPS // -(-aps // training.batch_size))
+    return replace(recipe, training=replace(training, epochs=epochs or training.epochs))
+
+
+def _simulate(aps: int, recipe: "Recipe", seed: int, *, quiet: bool) -> "Examples":
+    from praat_dualglob.training.simulated import simulate_examples
+
+    done = 0
+    with progress_bar("Simulating", quiet=quiet) as progress:
+
+        def add(added: int) -> None:
+            nonlocal done
+            progress(done := done + added, aps)
+
+        return simulate_examples(aps, recipe, seed=seed, on_progress=add)
+
+
+def _train(examples: "Examples", recipe: "Recipe", out: Path, seed: int, device: str, *, quiet: bool) -> "Model":
+    from praat_dualglob.training.fitting import train_model
+    from praat_dualglob.training.saving import checkpoint_path
+
+    checkpoint, epochs, done = checkpoint_path(out), recipe.training.epochs, 0
+    if not quiet:
+        print(f"Training the {recipe.name} recipe on {count(len(examples), 'AP')} for {count(epochs, 'epoch')}.")
+        if checkpoint.exists():
+            print("An interrupted run was found. It goes on if its data, settings and seed were the same.")
+    try:
+        with progress_bar("Training", quiet=quiet) as progress:
+
+            def show(loss: float) -> None:
+                nonlocal done
+                progress(done := done + 1, epochs)
+                if not quiet and (done % -(-epochs // 50) == 0 or done == epochs):
+                    print(f"Epoch {done} of {epochs}: loss {loss:.3f}", flush=True)
+
+            return train_model(examples, recipe, seed=seed, device=device, on_epoch=show, checkpoint=checkpoint)
+    except KeyboardInterrupt:
+        warn(f"Stopped after {count(done, 'epoch')}. Run the same command to go on.")
+        raise
+
+
+def _adapt(model: "Model", examples: "Examples", *, seed: int, selected: bool, quiet: bool) -> "Model":
+    from praat_dualglob.training.adapting import adapt_model
+
+    with progress_bar("Adapting", quiet=quiet) as progress:
+        result = adapt_model(model, examples, seed=seed, selected=selected, on_progress=progress)
+    if not quiet:
+        if len(set(examples.speakers)) > 1:
+            print("\nOn held-out speakers, each scored by a model adapted without them:")
+        else:
+            print(
+                "\nWith only one speaker, stretches of that speaker's APs were held out in turn. This says nothing of "
+                "other voices. If there are several, tell them apart with --speaker or a speaker column."
+            )
+        print(f"{'':38}{'APs':>7}{'Before':>9}{'After':>9}")
+        _print_scores("Patterns", result.patterns)
+        if result.endings:
+            _print_scores("Boundary tones", result.endings)
+        if len(result.patterns.labels) < len(examples):
+            print("Not scored: APs that the starting model had learned from, or with more letters than syllables.")
+        if selected:
+            print(
+                "These are only the APs that you checked. If you mainly corrected errors, both figures are too low, "
+                "and less can be learned: accept the right answers too."
+            )
+        if result.model.recipe.excludes_long_patterns != model.recipe.excludes_long_patterns:
+            print("Your labels often have more letters than the AP has syllables, so the model now allows that.")
+    if not result.patterns.changed:
+        warn("Adapting did not improve the patterns of held-out APs, so the model gives the same ones as before.")
+    return result.model
+
+
+def _print_scores(title: str, held: "HeldOut") -> None:
+    from praat_dualglob.evaluation.scores import calibration, macro_f1
+
+    agreement, f1, error = f"{title + ': agreement':38}{len(held.labels):7,}", "  macro-F1", "  calibration error"
+    f1, error = f1.ljust(len(agreement)), error.ljust(len(agreement))
+    for chances in (held.before, held.after):
+        answers = chances.argmax(1)
+        calibrated = calibration(chances.max(1).tolist(), (answers == held.labels).tolist())
+        agreement += f"{(answers == held.labels).mean():9.1%}"
+        f1 += f"{macro_f1(held.labels.astype(str).tolist(), answers.astype(str).tolist()):9.3f}"
+        error += f"{calibrated and calibrated.error:9.3f}"
+    print(agreement, f1, error, sep="\n")

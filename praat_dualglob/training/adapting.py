@@ -1,0 +1,145 @@
+"""Adapt a model to a laboratory's own labels. The encoder stays frozen, and the heads move as far as helps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from praat_dualglob.errors import UsageError
+from praat_dualglob.model.classifier import Model, features_of, one_hot_tones, pattern_probabilities
+from praat_dualglob.model.heads import Features, LinearHead
+from praat_dualglob.model.recipe import Recipe
+from praat_dualglob.training.examples import UNLABELLED, Examples
+from praat_dualglob.training.fitting import allowing_labels, too_long
+from praat_dualglob.training.head_updates import Floats, Lessons, Updater
+from praat_dualglob.training.simulated import simulate_examples
+
+FEWEST_APS = 20
+_SIMULATED = 2500
+_REHEARSED_PER_CLASS = 40
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Probabilities for APs that neither side had learned from. Where the head was kept, `after` is `before`."""
+
+    labels: NDArray[np.int64]
+    before: Floats
+    after: Floats
+
+    @property
+    def changed(self) -> bool:
+        return self.after is not self.before
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """`endings` is None where too few APs have a boundary label."""
+
+    model: Model
+    patterns: HeldOut
+    endings: HeldOut | None
+
+
+def check_adaptable(recipe: Recipe) -> None:
+    if recipe.head != "lr":
+        raise UsageError(
+            f"a model with the {recipe.head} head cannot be adapted: trees cannot be moved a little, and new ones "
+            "would forget every pattern that your data lacks. Start from a model with the lr head, such as default."
+        )
+
+
+def adapt_model(
+    model: Model,
+    examples: Examples,
+    *,
+    seed: int = 42,
+    selected: bool = False,
+    on_progress: Callable[[float, float], None] = lambda done, total: None,
+) -> Adaptation:
+    """`selected` says that the APs were picked after seeing the model's answers, as when correcting them."""
+    check_adaptable(model.recipe)
+    fresh = ~np.isin(examples.fingerprints, sorted(model.trained_on))
+    if fresh.sum() < FEWEST_APS:
+        known = "" if fresh.all() else " that the starting model has not learned from already"
+        raise UsageError(
+            f"adapting needs at least {FEWEST_APS} labelled APs{known}, and there are {fresh.sum()}. "
+            f"Label more{' or start from default' if known else '; a few hundred do most good'}."
+        )
+    simulated = simulate_examples(_SIMULATED, model.recipe, seed=seed)
+    features, rehearsed = (features_of(model.encoder, each.contours, model.recipe) for each in (examples, simulated))
+
+    start = replace(model, recipe=allowing_labels(model.recipe, examples), digest="")
+    usable = ~(too_long(examples) & start.recipe.excludes_long_patterns)
+    lessons = _pattern_lessons(start, features, examples, fresh)[usable]
+    head = _joined_head(start)
+    updater = Updater(head, _rehearsal(head, _pattern_lessons(start, rehearsed, simulated)), selected)
+    before = _chances(model, features, examples)[usable]
+    head, patterns = _update(updater, lessons, before, on_progress)
+    adapted = _with_joined_head(start, head) if patterns.changed else replace(start, recipe=model.recipe)
+
+    endings, known = None, examples.endings != UNLABELLED
+    if (known & fresh).sum() >= FEWEST_APS:
+        head = model.ending_head
+        lessons = _ending_lessons(head, features, examples, fresh)[known]
+        updater = Updater(head, _rehearsal(head, _ending_lessons(head, rehearsed, simulated)), selected)
+        head, endings = _update(updater, lessons, np.exp(lessons.log_chances(head)), lambda done, total: None)
+        adapted = replace(adapted, ending_head=head)
+    if patterns.changed or (endings and endings.changed):
+        adapted = replace(adapted, trained_on=model.trained_on | set(examples.fingerprints.tolist()) - {""})
+    return Adaptation(adapted, patterns, endings)
+
+
+def _update(
+    updater: Updater, lessons: Lessons, before: Floats, on_progress: Callable[[float, float], None]
+) -> tuple[LinearHead, HeldOut]:
+    """The starting head is kept if the update would do worse on held-out APs."""
+    labels, before = lessons.labels[lessons.fresh], before[lessons.fresh]
+    after = np.exp(updater.held_out(lessons, on_progress))[lessons.fresh]
+    helps = (after.argmax(1) == labels).sum() >= (before.argmax(1) == labels).sum()
+    head = updater.update(lessons) if helps else updater.start
+    return head, HeldOut(labels, before, before if head is updater.start else after)
+
+
+def _chances(model: Model, features: Features, examples: Examples) -> Floats:
+    return pattern_probabilities(model, features, examples.contours.syllables, examples.first_tones.tolist())
+
+
+def _joined_head(model: Model) -> LinearHead:
+    """The pattern head and the onset prior as one head, whose last two inputs are the onset's tone."""
+    recipe, head = model.recipe, model.pattern_head
+    assert isinstance(head, LinearHead)
+    weights = np.vstack([head.weights / recipe.softening, recipe.onset_weight * model.onset_prior])
+    return LinearHead(weights, head.bias / np.float32(recipe.softening))
+
+
+def _with_joined_head(model: Model, head: LinearHead) -> Model:
+    softening, onset_weight = np.float32(model.recipe.softening), np.float32(model.recipe.onset_weight)
+    prior = head.weights[-2:] / onset_weight if onset_weight else model.onset_prior
+    return replace(
+        model, pattern_head=LinearHead(head.weights[:-2] * softening, head.bias * softening), onset_prior=prior
+    )
+
+
+def _pattern_lessons(
+    model: Model, features: Features, examples: Examples, fresh: NDArray[np.bool_] | bool = True
+) -> Lessons:
+    joined = np.hstack([features, one_hot_tones(examples.first_tones) * bool(model.recipe.onset_weight)])
+    # Whatever else the model does to its scores, such as ruling out long patterns, stays as it is.
+    fixed = np.log(_chances(model, features, examples).clip(1e-300)) - _joined_head(model).scores(joined)
+    return Lessons(joined, fixed, examples.patterns, examples.speakers, np.broadcast_to(fresh, len(examples)))
+
+
+def _ending_lessons(
+    head: LinearHead, features: Features, examples: Examples, fresh: NDArray[np.bool_] | bool = True
+) -> Lessons:
+    fixed = np.zeros((len(examples), len(head.bias)))
+    return Lessons(features, fixed, examples.endings, examples.speakers, np.broadcast_to(fresh, len(examples)))
+
+
+def _rehearsal(head: LinearHead, simulated: Lessons) -> Lessons:
+    """Some simulated APs of each class, as the starting model sees them: its convention may not be the simulator's."""
+    answers = simulated.log_chances(head).argmax(1)
+    rows = np.concatenate([np.flatnonzero(answers == label)[:_REHEARSED_PER_CLASS] for label in np.unique(answers)])
+    return replace(simulated, labels=answers)[rows]
