@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.cli import SOME_FAILED
-from praat_dualglob.cli.options import Jobs, Paths, Quiet, reads_corpus
+from praat_dualglob.cli.options import Device, Jobs, ModelFile, Paths, Processor, Quiet, Tracker, reads_corpus
 from praat_dualglob.cli.printing import count, progress_bar, warn
 from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
 from praat_dualglob.corpus.options import CorpusOptions
@@ -38,6 +39,9 @@ _Json = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Also write every score, and every label left out, to this file.")
 ]
 _Fold = Annotated[bool, typer.Option("--fold-labels", help="Read one letter per syllable, as in LHLLH, as a pattern.")]
+_Relabel = Annotated[bool, typer.Option("--relabel", help="Label the sounds again, even where a grid has answers.")]
+_IgnoreText = Annotated[bool, typer.Option("--ignore-text", help="Label again without the onset consonant.")]
+_Pitch = Annotated[Tracker | None, typer.Option(help="Label again with this pitch tracker.")]
 
 
 @reads_corpus
@@ -50,39 +54,64 @@ def command(
     predicted_boundary_tier: _PredictedBoundary = None,
     json: _Json = None,
     fold_labels: _Fold = False,
+    relabel: _Relabel = False,
+    ignore_text: _IgnoreText = False,
+    model: ModelFile = None,
     options: CorpusOptions,
+    pitch: _Pitch = None,
+    device: Device = Processor.auto,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
     """Score the model, or a person's labels, against a reference tier.
 
-    Changes no TextGrid. Without --reference-tier it gives the onset score, which needs no labels.
+    Changes no TextGrid: one that is not annotated is labelled in memory, as all are with --model.
+    Without --reference-tier it gives the onset score, which needs no labels.
     """
+    from praat_dualglob.annotation.provenance import recorded_runs
+    from praat_dualglob.cli.fresh_labels import FreshLabels
+    from praat_dualglob.corpus.records import CONFIDENCE_TIER, PATTERN_TIER, TONES_TIER
     from praat_dualglob.corpus.saving import write_atomically
     from praat_dualglob.evaluation.comparison import Choice
     from praat_dualglob.evaluation.corpus import evaluate_corpus
 
     choice = Choice(reference_tier, predicted_tier, boundary_tier, predicted_boundary_tier, fold_labels)
+    relabel = bool(relabel or ignore_text or model or pitch)
+    if relabel and predicted_tier and not predicted_tier.endswith((PATTERN_TIER, TONES_TIER, CONFIDENCE_TIER)):
+        raise UsageError("--model, --pitch, --ignore-text and --relabel score the model. Leave out --predicted-tier.")
+    if predicted_boundary_tier and not predicted_tier:
+        raise UsageError("--predicted-boundary-tier goes with --predicted-tier. Give both, or neither.")
     if json:
-        _check_json(json, [options.speakers])
+        _check_json(json, [options.speakers, model])
+    settings = Settings(options, (pitch or Tracker.pyin).value, not ignore_text)
     with progress_bar("Scoring", quiet=quiet) as progress:
-        evaluation = evaluate_corpus(paths, choice, options, jobs=jobs, progress=progress)
-    _show(evaluation, quiet=quiet)
-    _check_something_scored(evaluation)
-    if json:
-        write_atomically(json, evaluation.to_json())
+        fresh = FreshLabels(settings, model, device.value, jobs, progress)
+        evaluation = evaluate_corpus(paths, choice, options, label=fresh, relabel=relabel, jobs=jobs, progress=progress)
+    nothing = _why_nothing_scored(evaluation)
+    try:
+        if json and not nothing:
+            from_grids = evaluation.by_model and evaluation.labelled_now < evaluation.files
+            runs = [run for path in paths for run in recorded_runs(path)] if from_grids else []
+            runs = [run for index, run in enumerate(runs) if runs.index(run) == index]
+            write_atomically(json, evaluation.to_json(settings=[*runs, *fresh.runs]))
+    finally:  # A long run's scores are shown even if they cannot be saved.
+        _show(evaluation, quiet=quiet)
+    if nothing:
+        raise UsageError(nothing)
     if evaluation.problems:
         raise typer.Exit(SOME_FAILED)
 
 
 def _check_json(path: Path, inputs: Sequence[Path | None]) -> None:
     """Before any work is done. Only a .json file is ever replaced, so a slip cannot cost a TextGrid or a table."""
+    from praat_dualglob.annotation.provenance import RECORD_NAME
+
     target = Path(os.path.realpath(path))
     is_data = fold(target.suffix) in (GRID_SUFFIX, *SOUND_SUFFIXES) or target in [
         Path(os.path.realpath(each)) for each in inputs if each
     ]
     is_other = os.path.isfile(target) and target.stat().st_size and fold(target.suffix) != ".json"  # noqa: PTH113
-    if is_data or is_other or os.path.isdir(target):  # noqa: PTH112 (Path's own tests raise on a closed folder)
+    if is_data or is_other or target.name == RECORD_NAME or os.path.isdir(target):  # noqa: PTH112 (Path's own tests raise on a closed folder)
         raise UsageError(
             f"--json {path} is a folder, an input or another kind of file. Give a name such as scores.json."
         )
@@ -109,13 +138,13 @@ def _show(evaluation: "Evaluation", *, quiet: bool) -> None:
         warn(f"{count(len(evaluation.problems), 'file')} could not be scored.{hint}")
 
 
-def _check_something_scored(evaluation: "Evaluation") -> None:
-    scores = evaluation.scores
-    if not evaluation.choice.reference:
-        if not (scores.onset.high.total or scores.onset.low.total):
-            raise UsageError("the onset score needs APs with Hangul text. Name a tier of labels with --reference-tier.")
-    elif not (scores.accuracy.total or scores.boundaries):
-        raise UsageError(
-            f"no AP has a readable label on both sides. Is {evaluation.choice.reference} the tier of tone patterns? "
+def _why_nothing_scored(evaluation: "Evaluation") -> str:
+    scores, reference = evaluation.scores, evaluation.choice.reference
+    if reference and not (scores.accuracy.total or scores.boundaries):
+        return (
+            f"no AP has the same edges and a readable label on both sides. Is {reference} the tier of tone patterns? "
             "In dg-pattern, only APs that a person has accepted or changed count."
         )
+    if not (reference or scores.onset.high.total or scores.onset.low.total):
+        return "the onset score needs APs with Hangul text. Name a tier of labels with --reference-tier."
+    return ""

@@ -97,12 +97,12 @@ def compare_tiers(
     ):
         if (choice.reference and not reference) or (choice.predicted and not predicted):
             continue
-        _check_pair(reference, predicted)
+        _check_pair(reference, predicted, tiers)
         result = Comparison(voice.name, reference.name if reference else "")
         result.ip_ends_given = any(unit.ip_final is not None for unit in voice.units)
         if reference and _is_ours(reference, tiers):
             result.from_review = True
-            reference, endings = checked_labels(tiers, _prefix(reference), reference)
+            reference, endings, result.other_spans = checked_labels(tiers, _prefix(reference), reference)
             boundary = boundary or endings
         elif reference and not boundary:
             usual = usual_boundary_tier(tiers, prefix=voice.prefix)
@@ -141,11 +141,21 @@ def _is_ours(tier: Tier, tiers: Sequence[Tier]) -> bool:
     return is_named_so and named_tier(tiers, _prefix(tier), CONFIDENCE_TIER) is not None
 
 
-def _check_pair(reference: Tier | None, predicted: Tier | None) -> None:
+def _check_pair(reference: Tier | None, predicted: Tier | None, tiers: Sequence[Tier]) -> None:
     if reference and split_speaker(reference.name)[1] == CONFIDENCE_TIER:
         raise UsageError(
             f"{CONFIDENCE_TIER} holds the model's own answers, so it cannot be the reference. "
             f"For your corrections, give --reference-tier {PATTERN_TIER}."
+        )
+    if (
+        reference
+        and not predicted
+        and reference.name.endswith((PATTERN_TIER, TONES_TIER))
+        and not _is_ours(reference, tiers)
+    ):
+        raise DualGlobError(
+            f"without {CONFIDENCE_TIER}, nothing tells a person's labels in {reference.name} from the model's own. "
+            "If they are all a person's, rename the tier."
         )
     if reference and reference is predicted:
         raise UsageError(

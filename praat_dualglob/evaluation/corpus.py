@@ -15,8 +15,10 @@ from praat_dualglob.errors import DualGlobError, UsageError
 from praat_dualglob.evaluation.comparison import Choice, Comparison, MissingTierError, NotAnnotatedError, compare_tiers
 from praat_dualglob.evaluation.results import Evaluation, gather
 
-# Annotates these recordings in memory, and gives each with its new tiers or with what went wrong.
-Labeller = Callable[[Sequence[Recording]], Iterable[tuple[Recording, Sequence[Tier] | DualGlobError]]]
+# Given some recordings and the whole corpus, yields each of the former with its new tiers or what went wrong.
+Labeller = Callable[
+    [Sequence[Recording], Sequence[Recording]], Iterable[tuple[Recording, Sequence[Tier] | DualGlobError]]
+]
 Outcome = list[Comparison] | DualGlobError
 
 _FILES_PER_PROCESS = 1000  # fewer are read before a process has started
@@ -48,7 +50,7 @@ def evaluate_corpus(
 
     labelled = 0
     waiting = [recording for recording, outcome in outcomes.items() if _needs_labels(outcome, relabel=relabel)]
-    for recording, answers in label(waiting) if label and waiting else ():
+    for recording, answers in label(waiting, recordings) if label and waiting else ():
         outcome = answers if isinstance(answers, DualGlobError) else _compare(recording, choice, options, answers)
         outcomes[recording] = outcome
         labelled += isinstance(outcome, list)

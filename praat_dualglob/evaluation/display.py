@@ -20,7 +20,7 @@ _NO_VALUE = "-"
 def summary(evaluation: Evaluation) -> Iterator[RenderableType]:
     """The parts of the summary, in order. Users' text is never markup."""
     scores, choice = evaluation.scores, evaluation.choice
-    predicted = f"Tier {choice.predicted}" if choice.predicted else "The model's own answers"
+    predicted = "The model's own answers" if evaluation.by_model else f"Tier {choice.predicted}"
     against = f" against tier {choice.reference}" if choice.reference else ", with no reference"
     yield Text(predicted + against, "bold")
     yield _table(("Counted", ""), _counts(evaluation))
@@ -116,7 +116,7 @@ def _details(scores: Scores) -> Iterator[RenderableType]:
 def _confusions(title: str, cells: Sequence[Confusion]) -> Iterator[RenderableType]:
     wrong = [cell for cell in cells if cell.reference != cell.predicted][:_MOST_EXAMPLES]
     if wrong:
-        rows = [(cell.reference, cell.predicted, f"{cell.count:,}") for cell in wrong]
+        rows = [(cell.reference, cell.predicted.replace("-", "no IP end"), f"{cell.count:,}") for cell in wrong]
         yield _table((title, "Most often taken for", "APs"), rows)
 
 

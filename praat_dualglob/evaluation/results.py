@@ -30,6 +30,7 @@ class Evaluation:
 
     scores: Scores
     choice: Choice
+    by_model: bool  # the scored side is the model's own answers
     files: int
     labelled_now: int  # files that were annotated in memory
     aps: int
@@ -41,8 +42,8 @@ class Evaluation:
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
 
-    def to_json(self, *, settings: dict[str, object] | None = None) -> bytes:
-        """`settings` are those with which files were annotated in memory."""
+    def to_json(self, *, settings: Sequence[object] = ()) -> bytes:
+        """`settings` are the records of the runs that made the model's answers."""
         rest = asdict(self)
         head = {"format": JSON_FORMAT, "version": __version__, "tiers": rest.pop("choice"), "settings": settings}
         whole = head | rest.pop("scores") | rest
@@ -83,6 +84,7 @@ def gather(
     return Evaluation(
         scores,
         choice,
+        by_model=any(each.by_model for each in comparisons),
         files=len(files),
         labelled_now=labelled_now,
         aps=scores.unanswered.total,

@@ -68,16 +68,18 @@ def tier_predictions(
     return predictions, list(found.unmatched), unreadable
 
 
-def checked_labels(tiers: Sequence[Tier], prefix: str, tier: Tier) -> tuple[Tier, Tier]:
+def checked_labels(tiers: Sequence[Tier], prefix: str, tier: Tier) -> tuple[Tier, Tier, list[Item]]:
     """What a person has accepted or changed in `dg-pattern` or `dg-tones`, with those APs' endings as a tier.
 
-    The rest is the model's own, and would only agree with itself.
+    The rest is the model's own, and would only agree with itself. Last come the corrections that no longer fit an AP.
     """
-    entries = [entry for entry in read_entries(tiers, prefix) if entry.is_checked and entry.label]
+    checked = [entry for entry in read_entries(tiers, prefix) if entry.is_checked and entry.label]
+    entries = [entry for entry in checked if entry.is_trainable]
+    misplaced = [Item(each.start_s, each.end_s, each.label) for each in checked if not each.is_trainable]
     labels = [
         Item(each.start_s, each.end_s, " ".join(point.text for point in each.points) if tier.is_points else each.label)
         for each in entries
     ]
     endings = [Item(each.start_s, each.end_s, each.boundary_tone or "-") for each in entries if each.points]
     no_ap = Item(-inf, -inf, "-")  # so that the unchecked APs stay unknown, even where all the checked ones end an IP
-    return Tier(tier.name, tuple(labels)), Tier(tier.name, (no_ap, *endings))
+    return Tier(tier.name, tuple(labels)), Tier(tier.name, (no_ap, *endings)), misplaced

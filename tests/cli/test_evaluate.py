@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -89,6 +90,16 @@ def test_the_model_is_never_its_own_reference(write, evaluate):
     write("a", *annotated())
     assert "accepted or changed" in evaluate("--reference-tier", "dg-pattern", status=2)[1]
     assert "cannot be the reference" in evaluate("--reference-tier", "dg-confidence", status=2)[1]
+    write("a", annotated()[0])
+    assert "rename the tier" in evaluate("--reference-tier", "dg-pattern", status=2)[1]
+
+
+def test_a_correction_whose_ap_was_split_is_listed_not_scored(write, evaluate):
+    labels, records = annotated(checked=[0, 1])
+    split = annotated(checked=[0, 1], flags=("ap-split",))[1].items[0]
+    write("a", labels, Tier(records.name, (split, *records.items[1:])))
+    scores, _ = evaluate("--reference-tier", "dg-pattern")
+    assert (counts(scores["accuracy"]), counts(scores["span_and_pattern"])) == ((1, 1), (1, 2))
 
 
 def test_files_outside_a_blind_sample_are_no_failures(write, evaluate):
@@ -201,3 +212,30 @@ def test_annotated_grids_need_no_model(write):
         "sys.exit(status or sorted({'torch', 'numba', 'sklearn'} & set(sys.modules)) or 0)"
     )
     subprocess.run([sys.executable, "-c", script, "evaluate", grid, "--reference-tier", "gold"], check=True)
+
+
+@pytest.mark.parametrize("extra", [(), ("--speaker", "folder", "--pitch", "praat", "--ignore-text")])
+def test_labelling_in_memory_scores_what_annotate_writes(evaluate, examples, tmp_path, extra):
+    corpus, out = shutil.copytree(examples, tmp_path / "corpus"), tmp_path / "out"
+    before = {path: path.is_file() and path.read_bytes() for path in corpus.rglob("*")}
+    fresh, _ = evaluate("--reference-tier", "pattern", *extra)
+    assert {path: path.is_file() and path.read_bytes() for path in corpus.rglob("*")} == before
+    assert main(["annotate", str(corpus), "--out", str(out), *extra]) == 0
+    stored, _ = evaluate("--reference-tier", "pattern", corpus=out)
+    assert (fresh.pop("labelled_now"), stored.pop("labelled_now")) == (fresh["files"], 0)
+    assert fresh == stored
+    assert fresh["accuracy"]["total"] > 10 and fresh["settings"][0]["use_text"] == (not extra)
+
+
+def test_a_setting_labels_annotated_grids_again(evaluate, examples, tmp_path):
+    corpus = shutil.copytree(examples, tmp_path / "corpus")
+    assert main(["annotate", str(corpus)]) == 0
+    scores, _ = evaluate("--ignore-text")
+    assert scores["labelled_now"] == scores["files"]
+    assert [run["use_text"] for run in scores["settings"]] == [False]
+    assert scores["onset"]["score"] > 0.5 and scores["accuracy"]["value"] is None
+
+
+def test_no_answers_and_no_sound(write, evaluate):
+    write("a", tier("gold", *ANSWERS))
+    assert "--audio" in evaluate("--reference-tier", "gold", status=2)[1]
