@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from praat_dualglob.pitch.difference import normalise, sum_hops
+from praat_dualglob.pitch.difference import LAG_GROUP, normalise, sum_hops
 from praat_dualglob.pitch.excerpts import Excerpt
 from praat_dualglob.pitch.simd import (
     LANES,
@@ -57,6 +57,7 @@ def find_candidates(excerpt: Excerpt, settings: TrackerSettings) -> Candidates:
     min_lag = math.floor(settings.sr / settings.fmax_hz)
     max_lag = math.ceil(settings.sr / settings.fmin_hz)
     n_bins = math.floor(BINS_PER_OCTAVE * np.log2(settings.fmax_hz / settings.fmin_hz)) + 1
+    n_lags = (max_lag // LAG_GROUP + 1) * LAG_GROUP
     most_troughs = (max_lag - min_lag) // 2 + 1
     starts = np.zeros(excerpt.n_frames + 1, np.int64)
     bins = np.empty(excerpt.n_frames * most_troughs, np.int64)
@@ -68,8 +69,8 @@ def find_candidates(excerpt: Excerpt, settings: TrackerSettings) -> Candidates:
         min_lag,
         settings.sr / settings.fmin_hz,
         n_bins,
-        aligned(hop + max_lag, LANES),
-        aligned(3, max_lag + 1, _BATCH_FRAMES + whole_vectors(frame_length // hop)),
+        aligned(hop + n_lags, LANES),
+        aligned(3, n_lags, _BATCH_FRAMES + whole_vectors(frame_length // hop)),
         aligned(max_lag + 2, LANES),
         np.empty((LANES, most_troughs), np.int64),
         np.empty(LANES, np.int64),

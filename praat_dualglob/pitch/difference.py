@@ -4,9 +4,13 @@ Frames overlap, so the product of two samples is taken once, summed over each ho
 periods of speech that is less work than an FFT of each frame. Each lane holds one frame.
 """
 
+from typing import Any
+
 import numpy as np
 
 from praat_dualglob.pitch.simd import LANES, Floats, load, splat, store, subroutine
+
+LAG_GROUP = 4  # Lags that are summed together share their loads. `sums` holds whole groups.
 
 # The planes of `sums`, each indexed by lag and hop.
 WHOLE = 0  # products that start in the hop
@@ -15,20 +19,19 @@ HEAD = 2  # the energy of the first `lag` samples from the start of the hop
 
 
 @subroutine
-def _products(columns: Floats, first: int, stop: int, lag: int) -> object:
-    # Four sums, so that no addition waits for the one before.
-    a = b = c = d = splat(0.0)
-    here, end, ahead = first * LANES, stop * LANES, lag * LANES
-    while here + 3 * LANES < end:
-        a += load(columns, here) * load(columns, here + ahead)
-        b += load(columns, here + LANES) * load(columns, here + ahead + LANES)
-        c += load(columns, here + 2 * LANES) * load(columns, here + ahead + 2 * LANES)
-        d += load(columns, here + 3 * LANES) * load(columns, here + ahead + 3 * LANES)
-        here += 4 * LANES
-    while here < end:
-        a += load(columns, here) * load(columns, here + ahead)
-        here += LANES
-    return (a + b) + (c + d)
+def _products(columns: Floats, first: int, stop: int, lag: int) -> tuple[Any, Any, Any, Any]:
+    """Sum rows `first` to `stop` times the rows `lag` later, and likewise for the next three lags."""
+    sum_0 = sum_1 = sum_2 = sum_3 = splat(0.0)
+    at = (first + lag) * LANES
+    late_0, late_1, late_2 = load(columns, at), load(columns, at + LANES), load(columns, at + 2 * LANES)
+    for row in range(first, stop):
+        early, late_3 = load(columns, row * LANES), load(columns, (row + lag + 3) * LANES)
+        sum_0 += early * late_0
+        sum_1 += early * late_1
+        sum_2 += early * late_2
+        sum_3 += early * late_3
+        late_0, late_1, late_2 = late_1, late_2, late_3
+    return sum_0, sum_1, sum_2, sum_3
 
 
 @subroutine
@@ -47,14 +50,19 @@ def sum_hops(
                 columns[row, lane] = samples[np.uint64(source + row)]
         head = splat(0.0)
         cut = frame_length % hop
-        for lag in range(n_lags):
-            part = _products(columns, 0, cut, lag)
-            at = lag * width + first
-            store(sums, WHOLE * plane + at, part + _products(columns, cut, hop, lag))
-            store(sums, PART * plane + at, part)
-            store(sums, HEAD * plane + at, head)
-            head += load(columns, lag * LANES) * load(columns, lag * LANES)
-            cut = cut - 1 if cut else hop - 1
+        for group in range(0, n_lags, LAG_GROUP):
+            shared = cut - (LAG_GROUP - 1) if cut >= LAG_GROUP else 0  # rows within the cut of each lag of the group
+            parts, rests = _products(columns, 0, shared, group), _products(columns, shared, hop, group)
+            for member in range(LAG_GROUP):
+                lag, part = group + member, parts[member]
+                at = lag * width + first
+                store(sums, WHOLE * plane + at, part + rests[member])
+                for row in range(shared, cut):
+                    part += load(columns, row * LANES) * load(columns, (row + lag) * LANES)
+                store(sums, PART * plane + at, part)
+                store(sums, HEAD * plane + at, head)
+                head += load(columns, lag * LANES) * load(columns, lag * LANES)
+                cut = cut - 1 if cut else hop - 1
 
 
 @subroutine
@@ -64,7 +72,7 @@ def normalise(sums: Floats, first: int, frame_length: int, hop: int, difference:
     plane = n_lags * width
     energy = running = splat(0.0)
     n_whole, cut = frame_length // hop, frame_length % hop
-    for lag in range(n_lags):
+    for lag in range(len(difference) - 1):
         at = lag * width + first
         correlation = load(sums, PART * plane + at + n_whole)
         for step in range(n_whole):

@@ -39,7 +39,7 @@ def test_real_speech_gives_librosas_frames(speech, options):
     assert np.isclose(ours, theirs, rtol=1e-9, equal_nan=True).mean() >= 0.999
 
 
-@pytest.mark.parametrize(("frame", "hop"), [(2048, None), (401, 77), (300, 350), (256, 7), (512, 128)])
+@pytest.mark.parametrize(("frame", "hop"), [(2048, None), (401, 77), (300, 350), (256, 7), (256, 3), (512, 128)])
 def test_any_framing_gives_librosas_frames(frame, hop):
     options = {"sr": 8000, "fmin": 70, "fmax": 500, "frame_length": frame, "hop_length": hop}
     np.testing.assert_allclose(pyin(glide(8000), **options), librosa.pyin(glide(8000), **options)[0])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from praat_dualglob.errors import UsageError
+from praat_dualglob.model.recipe import DEFAULT
 from praat_dualglob.pitch.track import TrackerSettings
 from praat_dualglob.pitch.tracking import track_pitch, warm_up
 
@@ -39,6 +40,13 @@ def test_a_brief_quiet_second_voice_is_tracked(method, first_hz, second_hz):
     f0_hz = track_pitch(samples, 8000, WIDE, method=method).f0_hz
     np.testing.assert_allclose(f0_hz[10:490], first_hz, rtol=0.01)
     np.testing.assert_allclose(f0_hz[525:575], second_hz, rtol=0.01)
+
+
+@both
+@pytest.mark.parametrize("f0_hz", [70, 500])
+def test_the_default_recipe_serves_a_low_man_and_a_child(method, f0_hz):
+    track = track_pitch(voice(f0_hz, sr=16000), 16000, DEFAULT.tracker, method=method)
+    np.testing.assert_allclose(track.f0_hz[5:-5], f0_hz, rtol=0.02)
 
 
 @both
