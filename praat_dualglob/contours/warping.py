@@ -16,6 +16,7 @@ _LAST_SHARE = 1.7  # the last syllable may hold three tones
 _LONGEST_BRIDGE_S = 0.25
 _NEIGHBOURHOOD_S = 1.5
 _LONGEST_PAUSE_S = 0.5
+_USUAL_SYLLABLE_S = 0.16
 
 Floats = NDArray[np.float64]
 
@@ -55,7 +56,7 @@ def warped_contours(
         within & (syllable == counts - 2),
         syllable == counts - 1,
         within * (2 * (position - syllable) - 1),
-        within * np.log(_syllable_durations_s(phrases, syllable, counts) / 0.16).clip(-2, 2),
+        within * _lengthening(phrases, syllable, counts),
         speech.mean(edges_s),
         np.vstack([[1], pauses]),
         np.vstack([pauses, [1]]),
@@ -106,9 +107,12 @@ def _time_axis(phrases: Sequence[Phrase], frames: int) -> tuple[Floats, Floats]:
     return np.interp(edges, knots, times_s) + 1e-6 * np.arange(frames + 1), position
 
 
-def _syllable_durations_s(phrases: Sequence[Phrase], syllable: Floats, counts: NDArray[np.int64]) -> Floats:
-    durations_s = np.array([max(s.end_s - s.start_s, 1e-3) for phrase in phrases for s in phrase.syllables])
-    return durations_s[counts.cumsum(0) - counts + syllable.astype(np.intp).clip(0)]
+def _lengthening(phrases: Sequence[Phrase], syllable: Floats, counts: NDArray[np.int64]) -> Floats:
+    """The log duration of each frame's syllable against the speaker's rate, which a few syllables do not yet show."""
+    durations_s = np.array([s.end_s - s.start_s for phrase in phrases for s in phrase.syllables])
+    stretch = np.log(durations_s.clip(0.02, 1) / _USUAL_SYLLABLE_S)
+    stretch -= stretch.sum() / (len(stretch) + 4)
+    return stretch[counts.cumsum(0) - counts + syllable.astype(np.intp).clip(0)]
 
 
 def _bridged(pitch_st: Floats, step_s: float, fallback_st: float) -> Floats:

@@ -29,6 +29,9 @@ class Speaker:
     echo_s: float
     noise_db: float  # the floor, below the loudest vowels
     boundary_error_s: float  # of the syllable tier
+    even_syllables: bool  # there is no syllable tier, so APs are split evenly
+    clipped: bool  # each AP is cut out of its sentence
+    bare: bool  # only F0 was kept, as in a table of contours
 
 
 @dataclass(frozen=True)
@@ -77,9 +80,11 @@ def pick(random: Random, weights: Mapping[T, float]) -> T:
 def draw_speaker(random: Random) -> Speaker:
     """Most read aloud in a quiet room; the rest talk freely, faster and with larger movements."""
     lively = random.random() < 0.3
+    slowness = random.uniform(1.2, 1.9) if random.random() < 0.07 else 1  # a learner or a child
+    clipped = random.random() < 0.04
     return Speaker(
         median_hz=85 * exp(random.uniform(0, 1.3)),
-        syllable_s=random.uniform(0.105, 0.165) if lively else random.uniform(0.12, 0.185),
+        syllable_s=slowness * (random.uniform(0.1, 0.165) if lively else random.uniform(0.12, 0.185)),
         excursion=exp(random.gauss(0, 0.25 if lively else 0.15)),
         onset_gap_st=random.uniform(3.0, 7.0) if lively else random.uniform(6.0, 8.5),
         register_spread_st=random.uniform(1.2, 2.5) if lively else random.uniform(0.6, 1.3),
@@ -91,6 +96,9 @@ def draw_speaker(random: Random) -> Speaker:
         echo_s=random.uniform(0.03, 0.15) if random.random() < (0.6 if lively else 0.1) else 0.0,
         noise_db=random.uniform(-45, -20) if random.random() < 0.4 else -60.0,
         boundary_error_s=random.choice((0.008, 0.015, 0.015, 0.02, 0.035)),
+        even_syllables=random.random() < (0.7 if clipped else 0.03),
+        clipped=clipped,
+        bare=clipped and random.random() < 0.6,
     )
 
 

@@ -107,10 +107,13 @@ def simulate_track(
     periodicity -= 0.08 * abs(np.gradient(signal.pitch_st)).clip(max=3)
     found = (voiced | carried) & (periodicity > 0.35)
     f0_hz = to_hertz(np.round(pitch_st + to_semitones(speaker.median_hz), 1))
+    intensity_db = 10 * np.log10(power + floor) - 20
+    if speaker.bare:
+        periodicity, intensity_db = np.ones_like(periodicity), np.where(found, -20, -35)
     return PitchTrack(
         0.0,
         step_s,
         np.where(found, f0_hz, np.nan).astype(np.float32),
         (found * periodicity).astype(np.float32),
-        (10 * np.log10(power + floor) - 20).astype(np.float32),
+        intensity_db.astype(np.float32),
     )

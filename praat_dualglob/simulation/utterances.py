@@ -1,13 +1,14 @@
 """Whole simulated utterances: a pitch track, its APs and their labels."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from itertools import count, pairwise
 from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
 
+from praat_dualglob.contours.cleaning import inside
 from praat_dualglob.ktobi.units import Phrase, Syllable
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.simulation.convention import Thresholds, pattern_of
@@ -34,7 +35,8 @@ def simulate_speakers(*, seed: int, step_s: float = 0.01) -> Iterator[list[Utter
     for number in count(1):
         random = Random(f"{seed} {number}")
         speaker = draw_speaker(random)
-        yield [_simulate(random, speaker, f"s{number:05}", step_s) for _ in range(UTTERANCES_PER_SPEAKER)]
+        utterances = [_simulate(random, speaker, f"s{number:05}", step_s) for _ in range(UTTERANCES_PER_SPEAKER)]
+        yield [clip for whole in utterances for clip in _clips(whole)] if speaker.clipped else utterances
 
 
 def intone(
@@ -50,6 +52,20 @@ def _simulate(random: Random, speaker: Speaker, name: str, step_s: float) -> Utt
     planned, melody_st, patterns = intone(random, speaker, step_s)
     track = simulate_track(random, speaker, planned, melody_st, step_s)
     return Utterance(name, track, _aligned(random, speaker, planned), patterns, tuple(p.boundary_tone for p in planned))
+
+
+def _clips(whole: Utterance) -> Iterator[Utterance]:
+    """Each AP alone in silence."""
+    track = whole.track
+    for phrase, pattern, tone in zip(whole.phrases, whole.patterns, whole.boundary_tones, strict=True):
+        kept = inside(track, [phrase])
+        alone = replace(
+            track,
+            f0_hz=np.where(kept, track.f0_hz, np.float32("nan")),
+            voicing=kept * track.voicing,
+            intensity_db=np.where(kept, track.intensity_db, track.intensity_db.max() - 45),
+        )
+        yield Utterance(whole.speaker, alone, (phrase,), (pattern,), (tone,))
 
 
 def _waver(random: Random) -> Thresholds:
@@ -82,6 +98,8 @@ def _aligned(random: Random, speaker: Speaker, planned: Sequence[PlannedPhrase])
             error_s = random.gauss(0, speaker.boundary_error_s * (3 if random.random() < 0.04 else 1))
             edges_s.append(max(syllable.end_s + error_s, edges_s[-1] + _SHORTEST_SYLLABLE_S))
         edges_s[-1] += min(random.expovariate(1 / 0.055), pause_s)
+        if speaker.even_syllables:
+            edges_s = np.linspace(start_s, edges_s[-1], len(edges_s)).tolist()
         parts = tuple(Syllable(*span, s.text) for span, s in zip(pairwise(edges_s), syllables, strict=True))
         phrases.append(Phrase(start_s, edges_s[-1], "".join(s.text for s in syllables), parts))
     return tuple(phrases)
