@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from praat_dualglob.corpus.tiers import Item
 
 UNKNOWN_WORD = re.compile(r"<unk>|\[unk\]", re.IGNORECASE)
+_NOISE = "sil|sp|spn|pau|pause|silence|silent|noise|laugh|laughter|breath|cough|묵음"
 _SILENCE = re.compile(
-    r"sil|sp|spn|pau|pause|silence|silent|noise|묵음|<[^<>]*>|\{[^{}]*\}|\[[A-Za-z_ ]*\]|\([A-Za-z_ ]*\)|[\W_]*",
-    re.IGNORECASE,
+    rf"[\[(_]?(?:{_NOISE})[\])_]?|[\[(](?:웃음|기침|잡음|휴지)[\])]|<.*>|\{{.*\}}|[\W_]*", re.IGNORECASE
 )
+_SHORTEST_S = 1e-6
 
 
 def is_silence(label: str) -> bool:
@@ -22,7 +23,7 @@ class Spoken:
     """The intervals of a tier that hold speech."""
 
     def __init__(self, items: Iterable[Item]) -> None:
-        self.items = [item for item in items if item.end_s > item.start_s and not is_silence(item.text)]
+        self.items = [item for item in items if item.end_s - item.start_s > _SHORTEST_S and not is_silence(item.text)]
         self._middles_s = [(item.start_s + item.end_s) / 2 for item in self.items]
 
     def within(self, span: Item) -> list[Item]:

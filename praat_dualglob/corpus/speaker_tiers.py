@@ -64,7 +64,7 @@ def tiers_by_speaker(tiers: Sequence[Tier], options: CorpusOptions) -> list[Spea
     for tier in tiers:
         groups.setdefault(split_speaker(tier.name)[0], []).append(tier)
     chosen = {role: _named(tiers, groups, role, name) for role, name in given.items() if name}
-    asked = {split_speaker(tier.name)[0] for tier in chosen.get(AP) or chosen.get(WORD, ())}
+    asked = {split_speaker(tier.name)[0] for tier in chosen.get(AP) or chosen.get(WORD) or []}
     speakers = [name for name, own in groups.items() if name in asked or usual_tiers(own, AP) or usual_tiers(own, WORD)]
     if len(set(speakers) - {""}) < 2:
         return [SpeakerTiers("", tiers, tiers, chosen)]

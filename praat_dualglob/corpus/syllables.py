@@ -16,7 +16,7 @@ _USUAL_SYLLABLE_S = 0.16
 _PLAUSIBLE_SYLLABLE_S = (0.04, 0.7)
 _MOST_GUESSED_SYLLABLES = 40
 # Labels that mark a phrase without spelling it: its kind, a serial number, or its tones.
-_PLACEHOLDER = re.compile(r"(?i:ap|ip|α|x+|강세구)[-_ ]?\d*|[LH][LHa+% -]*")
+_PLACEHOLDER = re.compile(r"(?i:ap|ip|α|[apx]|xxx?|phrase|강세구)[-_ ]?\d*|[LH][LHa+% -]*")
 _WITH_GLIDE = {
     "y": dict(zip("ㅏㅐㅓㅔㅗㅜ", "ㅑㅒㅕㅖㅛㅠ", strict=True)),
     "w": dict(zip("ㅏㅐㅓㅔㅣ", "ㅘㅙㅝㅞㅟ", strict=True)),

@@ -25,6 +25,7 @@ from praat_dualglob.corpus.tier_choice import (
 from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.hangul import hangul_syllables
+from praat_dualglob.ktobi.reading import spoken_syllables
 from praat_dualglob.ktobi.units import Phrase, Syllable
 
 NO_SYLLABLES = "no-syllables"
@@ -90,16 +91,20 @@ def _read_voice(tiers: SpeakerTiers) -> Voice:
     else:
         syllables = Spoken(syllable for word in words.items for syllable in syllabifier.split(word))
     numbered = ap_tier is not None and all(span.text.isdecimal() for span in spans)
+    ours = ap_tier is not None and ap_tier.name.endswith(AP.derived_name)
 
     units = []
     for span in spans:
+        label = span._replace(text="") if numbered else span
         own = syllables.within(span)
-        flags = _doubts(span, own) if syllable_tier else ()
-        fitted = _fit(span, own or syllabifier.split(span._replace(text="") if numbered else span))
+        flags = _doubts(span, own) if own or syllable_tier else ()
+        fitted = _fit(span, own or syllabifier.split(label))
         if any(syllable.text == UNKNOWN_SYLLABLE for syllable in fitted):
             flags += (COUNT_GUESSED,)
-        text = span.text if hangul_syllables(span.text) else _hangul_text(span, words, fitted, numbered=numbered)
-        units.append(Phrase(span.start_s, span.end_s, text, fitted, flags=flags))
+        # Praat leaves the text behind when a person moves or adds a boundary.
+        stale = ours and len(spoken_syllables(span.text)) != len(fitted)
+        text = _hangul_text(label, words, fitted) if stale or not hangul_syllables(span.text) else ""
+        units.append(Phrase(span.start_s, span.end_s, text or span.text, fitted, flags=flags))
 
     breaks = _break_indices(break_tier) if break_tier else []
     if ip_tier := tiers.find(IP):
@@ -132,10 +137,10 @@ def _spoken(tiers: SpeakerTiers, role: Role, *, needed: bool) -> Spoken:
     return Spoken(tier.items if tier else ())
 
 
-def _doubts(span: Item, syllables: Sequence[Item]) -> tuple[str, ...]:
-    if not syllables:
+def _doubts(span: Item, parts: Sequence[Item]) -> tuple[str, ...]:
+    if not parts:
         return (NO_SYLLABLES,)
-    off_s = max(abs(syllables[0].start_s - span.start_s), abs(syllables[-1].end_s - span.end_s))
+    off_s = max(abs(parts[0].start_s - span.start_s), abs(parts[-1].end_s - span.end_s))
     return (SYLLABLES_OFF,) if off_s > _EDGE_TOLERANCE_S else ()
 
 
@@ -149,14 +154,14 @@ def _fit(span: Item, items: Sequence[Item]) -> tuple[Syllable, ...]:
     return tuple(syllables)
 
 
-def _hangul_text(span: Item, words: Spoken, syllables: Sequence[Syllable], *, numbered: bool) -> str:
-    """The text for a label without Hangul, whose onset would tell nothing. A spoken number stays as written."""
-    from_words = " ".join(word.text for word in words.within(span))
-    if hangul_syllables(from_words):
-        return from_words
+def _hangul_text(span: Item, words: Spoken, syllables: Sequence[Syllable]) -> str:
+    """What the words or syllables say in Hangul, or "". A spoken number stays as written."""
+    inside = words.within(span)
+    from_words = " ".join(word.text for word in inside) if any(hangul_syllables(word.text) for word in inside) else ""
     from_syllables = "".join(syllable.text for syllable in syllables)
-    is_number = span.text[0].isdecimal() and not numbered
-    return from_syllables if hangul_syllables(from_syllables) and not is_number else span.text
+    if span.text[:1].isdecimal() or not hangul_syllables(from_syllables):
+        return from_words
+    return from_words if from_words and not _doubts(span, inside) else from_syllables
 
 
 def _break_indices(tier: Tier) -> list[tuple[float, int]]:

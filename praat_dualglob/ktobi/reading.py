@@ -28,7 +28,7 @@ _UNITS = {
 _PIECE = re.compile(
     r"(?P<whole>[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.(?P<decimals>[0-9]+))?"
     rf"(?P<unit>(?:{'|'.join(_UNITS)})(?![A-Za-z]))?"
-    r"|(?P<latin>[A-Za-z\u00c0-\u02af]+)"
+    r"|(?P<latin>[A-Za-z\u00c0-\u02af]{1,100})"
     r"|(?P<block>[가-힣\u4e00-\u9fff])"  # a Chinese character is one syllable too
 )
 _VOWEL_LETTERS = "aeiouŏŭɐɑæɛəʌɔøɨɯɪʊ"

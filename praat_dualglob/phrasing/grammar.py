@@ -22,6 +22,7 @@ class Bond(IntEnum):
     LOOSE = 1
     CLOSE = 2
     TIGHT = 3
+    CLITIC = 5
     AFFIX = 7
 
 
@@ -41,8 +42,8 @@ _DO = "(?:[하한할함합해했]|[되된될됨됩돼됐]|시[키켜켰킨킬]|�
 _AFFIX = re.compile(
     f"{_LONG_PARTICLE}[는도의만]?|{_SHORT_PARTICLE}|들{_PARTICLES}|[와과][는의]|[었았였겠].*|[ㄱ-ㅎᆨ-ᇂ].*|"
     + _any_of(
-        """님 며 으며 고 요 던 죠 세요 면서 으면 지만 는데 습니다 습니까 어요 아요 인 이다 이고 이며 이라 이라고 이라는 라고 라는 이었다
-        입니다 입니까 이에요 예요 에요"""
+        """님 며 으며 고 요 던 죠 세요 면서 으면 지만 는데 습니다 습니까 어요 아요
+        인 이다 이고 이며 이라 이라고 이라는 라고 라는 이었다 입니다 입니까 이에요 예요 에요"""
     )
 )
 _BOUND_NOUN = re.compile(
@@ -53,14 +54,16 @@ _BOUND_NOUN = re.compile(
 # Nouns that work like postpositions or suffixes.
 _RELATIONAL_NOUN = re.compile(
     _any_of(
-        "등 중 때 때문 덕분 뿐 씨 측 간 내 외 전 후 뒤 앞 위 밑 아래 속 안 밖 옆 끝 사이 동안 정도 이상 이하 이내 이후 쪽 만큼 대신"
+        """등 중 때 때문 뿐 씨 측 간 내 외 전 후 뒤 앞 위
+        밑 아래 속 안 밖 옆 사이 동안 정도 이상 이하 이내 이후 쪽 만큼 대신"""
     )
     + _PARTICLES
 )
 _POSTPOSITIONAL_VERB = re.compile("[대위통의관인비](?:해|해서|하여|한)[는도]?|따[라른]서?|같[은이]|없이")
 _COUNTER = re.compile(
     _any_of(
-        "개 명 분 번 원 년 월 일 시 초 살 세 마리 권 장 잔 병 대 채 층 호 회 차 위 점 배 달 주 시간 개월 가지 퍼센트 미터 달러"
+        """개 명 분 번 원 년 월 일 시 초 살 세 마리 권 장 잔 병
+        대 채 층 호 회 차 위 점 배 달 주 시간 개월 가지 퍼센트 미터 달러"""
     )
     + f"[째간쯤씩]?{_PARTICLES}"
 )
@@ -74,7 +77,8 @@ _SHORT_ADVERB = re.compile(_any_of("잘 더 덜 다 또 꼭 좀 참 꽤 막 곧 
 _WH_WORD = re.compile(_any_of("왜 뭐 뭘 뭐가 누가 누구 언제 어디 어디서 어디에 어떻게 얼마나 무엇을"))
 _CONJUNCTION = re.compile(
     _any_of(
-        "그리고 그러나 그런데 근데 그래서 그러면 그럼 그래도 그러니까 하지만 그렇지만 따라서 또한 또는 즉 한편 게다가"
+        """그리고 그러나 그런데 근데 그래서 그러면 그럼 그래도
+        그러니까 하지만 그렇지만 따라서 또한 또는 즉 한편 게다가"""
     )
 )
 
@@ -82,7 +86,7 @@ _CONJUNCTION = re.compile(
 _AUXILIARIES = [
     (re.compile(ending), re.compile(verb))
     for ending, verb in (
-        (".+고[는도만]?", "있.*|싶.*|계[시셔셨신세십].*|말았.*|나[서니면]"),
+        (".+고[는도만]?", "있.*|싶.*|계[시셔셨신세십].*|말았.*"),
         (".+지[는도만를]?", "않.*|못[하한할합해했].*|[말마][고라자세십아았].*|마"),
         (".+[게록]", _DO + "|만[들드든].*"),
         (".+(?:야|[려자]고?|기[도는만로]|까)", _DO),
@@ -138,6 +142,8 @@ def _is_affix(left: str, right: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _bond(left: str, right: str) -> Bond:
+    if _is_clitic(left, right):
+        return Bond.CLITIC
     if _form_one_word(left, right):
         return Bond.TIGHT
     if _CONJUNCTION.fullmatch(left) or _CLAUSE_END.fullmatch(left):
@@ -151,17 +157,23 @@ def _bond(left: str, right: str) -> Bond:
     return Bond(bare + leans_left + (bare and leans_left))
 
 
+def _is_clitic(left: str, right: str) -> bool:
+    """A bound noun after an adnominal ending, or a counter after a numeral."""
+    adnominal = letters(left[-1:])[2] in ("ㄴ", "ㄹ")
+    return bool(
+        (adnominal and _BOUND_NOUN.fullmatch(right)) or (_NUMERAL.fullmatch(left) and _COUNTER.fullmatch(right))
+    )
+
+
 def _form_one_word(left: str, right: str) -> bool:
     """Pairs that writers often spell without the space."""
     _, vowel, coda = letters(left[-1:])
-    adnominal = coda in ("ㄴ", "ㄹ")
     infinitive = left.endswith(("해", "돼")) or (
         not coda and vowel in tuple("ㅏㅓㅕㅘㅝ") and not left.endswith(("가", "서", "다", "과", "사", "자"))
     )
     return bool(
-        (adnominal and _BOUND_NOUN.fullmatch(right))
-        or (infinitive and _AFTER_INFINITIVE.fullmatch(right))
-        or (_NUMERAL.fullmatch(left) and _COUNTER.fullmatch(right))
+        (infinitive and _AFTER_INFINITIVE.fullmatch(right))
+        or (_NUMERAL.fullmatch(left) and _NUMERAL.fullmatch(right))
         or _NEGATION.fullmatch(left)
         or any(ending.fullmatch(left) and verb.fullmatch(right) for ending, verb in _AUXILIARIES)
     )

@@ -14,7 +14,7 @@ from praat_dualglob.ktobi.hangul import expected_first_tone
 from praat_dualglob.ktobi.units import Phrase
 from praat_dualglob.phrasing.cues import Cues, measure_cues
 from praat_dualglob.phrasing.grammar import bonds
-from praat_dualglob.phrasing.segments import onset_kind
+from praat_dualglob.phrasing.segments import PAUSE_S, onset_kind
 from praat_dualglob.pitch.track import PitchTrack
 
 # The seven tuned scalars, in log odds. docs/phrasing.md says on what.
@@ -26,8 +26,7 @@ _LENGTHENING = 0.3
 _LENGTH = 2.5
 _MELODY = 1.2
 
-_PAUSE_S = 0.15  # always ends an AP; a shorter gap may be a stop's closure, and only counts towards it
-_GAP_SPREAD_S = 0.01
+_GAP_SPREAD_S = 0.01  # a gap too short for a pause still counts towards a boundary
 _USUAL_AP_S = 0.55
 _LONGEST_SYLLABLE_S = 0.25  # more is final lengthening, which does not make an AP heavier
 _MOST_WORDS = 8
@@ -54,12 +53,12 @@ def group_words(words: Sequence[Phrase], track: PitchTrack) -> list[Phrase]:
 
     best = [(0.0, 0)]  # for each count of words, the best score and the first word of its last AP
     for stop in range(1, len(words) + 1):
-        before_pause = gaps_s[stop] >= _PAUSE_S
+        before_pause = gaps_s[stop] >= PAUSE_S
         before_low = not before_pause and starts[stop].first_tone == "L"
         candidates = []
         for first in range(stop - 1, max(stop - _MOST_WORDS, 0) - 1, -1):
             score = best[first][0] - _misfit(cues, firsts[first], firsts[stop], before_low=before_low)
-            if gaps_s[first] >= _PAUSE_S:
+            if gaps_s[first] >= PAUSE_S:
                 candidates.append((score, first))
                 break
             pitch = _pitch_evidence(cues, starts[first], firsts[stop], before_pause=before_pause)

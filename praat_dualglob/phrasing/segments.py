@@ -27,6 +27,8 @@ CONTACTS = {
     "unknown": Contact(0.035, 0.05, 15, 0.7),
 }
 
+PAUSE_S = 0.15  # a shorter silence may be the closure of a stop
+
 # Typical lengths in read speech.
 _VOWEL_S = 0.1
 _HIGH_VOWEL_S = 0.08
