@@ -138,11 +138,18 @@ def _join_points(points: Sequence[Item], spans: Sequence[Span]) -> Iterator[tupl
             groups[-1].append(i)
     else:
         groups = [list(group) for _, group in groupby(range(len(points)), owners.__getitem__)]
-    sizes = Counter(owners)
+    # A point just outside an AP may be of a neighbour that is not among `spans`, and is no rival to those inside.
+    holders = [
+        owner if owner is not None and spans[owner].start_s <= point.start_s <= spans[owner].end_s else None
+        for point, owner in zip(points, owners, strict=True)
+    ]
+    held, owned = Counter(holders), Counter(owners)
     for group in groups:
         first, last = group[0], group[-1]
         label = Item(points[first].start_s, points[last].end_s, " ".join(points[i].text for i in group))
-        yield label, owners[first] if owners[first] == owners[last] and sizes[owners[first]] == len(group) else None
+        owner = owners[first]
+        has_all = held[owner] == holders[first : last + 1].count(owner) if held[owner] else owned[owner] == len(group)
+        yield label, owner if owner == owners[last] and has_all else None
 
 
 def _owners(points: Sequence[Item], spans: Sequence[Span]) -> list[int | None]:

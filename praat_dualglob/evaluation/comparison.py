@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from praat_dualglob.corpus.labels import Spoken
 from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.records import CONFIDENCE_TIER, PATTERN_TIER, TONES_TIER, named_tier
+from praat_dualglob.corpus.records import CONFIDENCE_TIER, PATTERN_TIER, TONES_TIER, free_part, named_tier
 from praat_dualglob.corpus.references import (
     BOUNDARY,
     References,
@@ -16,7 +16,7 @@ from praat_dualglob.corpus.references import (
     usual_boundary_tier,
     written_labels,
 )
-from praat_dualglob.corpus.spans import Span, overlapping
+from praat_dualglob.corpus.spans import Span, counterpart, overlapping
 from praat_dualglob.corpus.speaker_tiers import SpeakerTiers, tiers_by_speaker
 from praat_dualglob.corpus.syllables import UNKNOWN_SYLLABLE
 from praat_dualglob.corpus.tier_choice import AP, SYLLABLE, WORD, list_tiers, no_such_tier, split_speaker
@@ -26,6 +26,7 @@ from praat_dualglob.errors import DualGlobError, UsageError
 from praat_dualglob.evaluation.cases import Case
 from praat_dualglob.evaluation.sides import Prediction, checked_labels, model_predictions, tier_predictions
 from praat_dualglob.ktobi.hangul import expected_first_tone
+from praat_dualglob.ktobi.spellings import read_label
 from praat_dualglob.ktobi.units import Phrase, Syllable
 
 
@@ -106,7 +107,8 @@ def compare_tiers(
             boundary = boundary or endings
         elif reference and not boundary:
             usual = usual_boundary_tier(tiers, prefix=voice.prefix)
-            boundary = None if usual in (predicted, predicted_boundary) else usual
+            has_own = usual is not reference and any(read_label(item.text).ending for item in reference.items)
+            boundary = None if has_own or usual in (predicted, predicted_boundary) else usual
         elsewhere: list[Item] = []
         if predicted and not _is_ours(predicted, tiers):
             spans = _spans(predicted, reference, voice, tiers)
@@ -178,11 +180,13 @@ def _bare_syllables(speaker: SpeakerTiers) -> tuple[Phrase, ...]:
 
 
 def _spans(predicted: Tier, reference: Tier | None, voice: Voice, tiers: Sequence[Tier]) -> Sequence[Span]:
-    """The APs to compare by. Points have none of their own."""
-    if not predicted.is_points:
-        return written_labels(predicted)
-    if reference and not reference.is_points:
-        return written_labels(reference)
+    """The APs to compare by: the labelled intervals, and the AP tier's in their gaps. Points have none of their own."""
+    if intervals := next((tier for tier in (predicted, reference) if tier and not tier.is_points), None):
+        labelled = written_labels(intervals)
+        rooms = [
+            free_part(unit, labelled) for unit in voice.units if voice.has_aps and counterpart(unit, labelled) is None
+        ]
+        return sorted([*labelled, *filter(None, rooms)])
     if not voice.has_aps:
         raise DualGlobError(f"points need a tier of APs to be grouped by. {list_tiers(tiers)} Name one with --ap-tier.")
     return voice.units

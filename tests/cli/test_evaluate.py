@@ -152,6 +152,12 @@ def test_a_blank_boundary_is_medial_only_in_a_corpus_without_dashes(write, evalu
     assert counts(evaluate("--reference-tier", "gold")[0]["boundaries"]["ip_end_accuracy"]) == (3, 3)
 
 
+def test_a_references_own_boundary_tones_win_over_a_tier_that_was_not_named(write, evaluate):
+    write("a", tier("gold", *ANSWERS[:3], "L +H L%"), tier("boundary", "-", "-", "-", "H%"), *annotated())
+    assert counts(evaluate("--reference-tier", "gold")[0]["boundaries"]["tone"]) == (1, 1)
+    assert counts(evaluate("--reference-tier", "gold", "--boundary-tier", "3")[0]["boundaries"]["tone"]) == (0, 1)
+
+
 def test_folding_is_asked_for(write, evaluate):
     write("a", tier("gold", "LHLLH", "HH"), *annotated())
     assert counts(evaluate("--reference-tier", "gold")[0]["accuracy"]) == (1, 1)

@@ -65,6 +65,11 @@ def test_points_that_phrase_differently_are_unmatched():
     assert found.unmatched == (Item(0.1, 1.9, "LH"), Item(2.55, 2.7, "HH"), Item(2.8, 2.95, "LH"))
 
 
+def test_the_points_of_an_unlisted_neighbour_do_no_harm():
+    tier = points((0.1, "L"), (0.97, "Ha"), (1.1, "H"), (1.9, "La"), (2.03, "Ha"))
+    assert read_references(APS[1:2], tier).patterns == ("HL",)
+
+
 def test_one_point_for_a_whole_pattern():
     assert read_references(APS, points((1.0, "LHLH"), (1.5, "H"), (3, "HHLL"))).patterns == ("LHLH", "H", "HHLL")
 
