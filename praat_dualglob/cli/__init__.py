@@ -18,6 +18,7 @@ COMMANDS = [
     "evaluate",
     "train",
     "simulate",
+    "experiment",
 ]
 
 SOME_FAILED = 1

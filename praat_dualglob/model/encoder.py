@@ -1,8 +1,12 @@
 """The Dual-Glob encoder (Joo and Lee 2026): convolutions, then a mean over each contour's own frames."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
+from praat_dualglob.model.packing import pack, valid_frames
 from praat_dualglob.model.recipe import EncoderSettings
 
 
@@ -21,15 +25,53 @@ class Encoder(nn.Module):
 
     def forward(self, contours: Tensor, lengths: Tensor | None = None) -> Tensor:
         """`contours` is (batch, channels, frames), zero past each length; without `lengths` all frames count."""
+        if lengths is None:
+            return self.whole(contours)
+        return self.packed(contours, lengths) if contours.device.type == "cpu" else self.masked(contours, lengths)
+
+    def whole(self, contours: Tensor) -> Tensor:
+        # As images with channels last, which spares the convolutions a change of layout each.
+        hidden = contours[:, :, None].contiguous(memory_format=torch.channels_last)
+        for convolution, norm in self._layers():
+            kernel, stride = convolution.kernel_size[0], convolution.stride[0]
+            if kernel % 2 == 0:
+                hidden = nn.functional.pad(hidden, (0, 1))
+            hidden = torch.conv2d(hidden, convolution.weight[:, :, None], None, (1, stride), (0, (kernel - 1) // 2))
+            hidden = nn.functional.batch_norm(
+                hidden, norm.running_mean, norm.running_var, norm.weight, norm.bias, norm.training, norm.momentum
+            ).relu_()
+        return hidden.mean((2, 3))
+
+    def packed(self, contours: Tensor, lengths: Tensor) -> Tensor:
+        """The least arithmetic, which suits a CPU."""
+        hidden = pack(contours, lengths)
+        for convolution, norm in self._layers():
+            hidden = hidden.convolve(convolution)
+            hidden = hidden.holding(norm(hidden.frames).relu_())
+        return hidden.mean()
+
+    def masked(self, contours: Tensor, lengths: Tensor) -> Tensor:
+        """The same result with shapes that do not depend on `lengths`, so that a GPU never waits for the CPU."""
         hidden = contours
-        layers = zip(self.convolutions, self.norms, self.settings.kernels, self.settings.strides, strict=True)
-        for convolution, norm, kernel, stride in layers:
-            hidden = convolution(nn.functional.pad(hidden, ((kernel - 1) // 2, kernel // 2)))
-            if lengths is None:
-                hidden = norm(hidden).relu()
-            else:
-                lengths = (lengths + stride - 1) // stride
-                valid = torch.arange(hidden.shape[2], device=hidden.device) < lengths[:, None]
-                frames = hidden.transpose(1, 2)
-                hidden = torch.zeros_like(frames).index_put((valid,), norm(frames[valid]).relu()).transpose(1, 2)
-        return hidden.mean(2) if lengths is None else hidden.sum(2) / lengths[:, None]
+        for convolution, norm in self._layers():
+            kernel, stride = convolution.kernel_size[0], convolution.stride[0]
+            hidden = convolution(nn.functional.pad(hidden, ((kernel - 1) // 2, kernel // 2))).to(contours.dtype)
+            lengths = (lengths + stride - 1) // stride
+            valid = valid_frames(lengths, hidden.shape[2])[:, None]
+            hidden = (_normalise_valid(hidden, valid, norm) if norm.training else norm(hidden)).relu() * valid
+        return hidden.sum(2) / lengths[:, None]
+
+    def _layers(self) -> Iterator[tuple[Any, Any]]:
+        return zip(self.convolutions, self.norms, strict=True)
+
+
+def _normalise_valid(hidden: Tensor, valid: Tensor, norm: Any) -> Tensor:
+    """One training step of batch normalisation, with the statistics of the valid frames alone."""
+    count = valid.sum().to(hidden.dtype)
+    mean = (hidden * valid).sum((0, 2)) / count
+    centred = (hidden - mean[:, None]) * valid
+    variance = centred.square().sum((0, 2)) / count
+    with torch.no_grad():
+        norm.running_mean.lerp_(mean, norm.momentum)
+        norm.running_var.lerp_(variance * count / (count - 1).clamp(min=1), norm.momentum)
+    return centred * (norm.weight * (variance + norm.eps).rsqrt())[:, None] + norm.bias[:, None]

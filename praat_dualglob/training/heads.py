@@ -1,8 +1,12 @@
-"""Fit a head on frozen embeddings with scikit-learn or LightGBM, and keep only its arrays."""
+"""Fit a head on frozen embeddings with scikit-learn or LightGBM, and keep only its arrays.
+
+Trees grow on as many threads as PyTorch is allowed, so that one setting governs all of training.
+"""
 
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from praat_dualglob.model.heads import NEVER, BoostedHead, Features, ForestHead, Head, LinearHead
@@ -35,7 +39,9 @@ def fit_linear(features: Features, labels: Labels, classes: int, seed: int, weig
 def _fit_forest(features: Features, labels: Labels, classes: int, seed: int, weighting: str | None) -> ForestHead:
     from sklearn.ensemble import RandomForestClassifier
 
-    fitted = RandomForestClassifier(_TREES, class_weight=weighting, random_state=seed, n_jobs=-1).fit(features, labels)
+    fitted = RandomForestClassifier(
+        _TREES, class_weight=weighting, random_state=seed, n_jobs=torch.get_num_threads()
+    ).fit(features, labels)
     trees = []
     for tree in (estimator.tree_ for estimator in fitted.estimators_):
         children = np.stack([tree.children_left, tree.children_right], 1)
@@ -58,6 +64,7 @@ def _fit_boosted(features: Features, labels: Labels, classes: int, seed: int, we
         reg_lambda=1,
         class_weight=weighting,
         random_state=seed,
+        n_jobs=torch.get_num_threads(),
         verbose=-1,
     ).fit(features, labels)
     trees = [_flatten(tree["tree_structure"]) for tree in fitted.booster_.dump_model()["tree_info"]]

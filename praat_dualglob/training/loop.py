@@ -1,6 +1,7 @@
 """The one training loop: RAdam with Lookahead over shuffled batches."""
 
 from collections.abc import Iterator
+from functools import partial
 from math import ceil, cos, pi
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 from praat_dualglob.model.recipe import TrainingSettings
 from praat_dualglob.training.checkpoints import identify_run, restore_checkpoint, save_checkpoint
 from praat_dualglob.training.examples import Examples
+from praat_dualglob.training.graphs import Step, graphed
 from praat_dualglob.training.objective import Batch
 
 
@@ -27,37 +29,50 @@ def train_epochs(
     epochs are yielded at once and training goes on from there; any other is overwritten. The caller removes it.
     """
     objective.to(device)
-    arrays = (examples.contours.values, examples.contours.lengths, examples.patterns, examples.endings)
-    contours, lengths, patterns, endings = (torch.from_numpy(array).to(device) for array in arrays)
+    data = batch_of(examples, device)
     radam = torch.optim.RAdam(
         objective.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay, foreach=True
     )
     optimizer = Lookahead(radam, k=settings.lookahead_steps, alpha=settings.lookahead_alpha)
+    gradients: Step = partial(find_gradients, objective, data)
+    if device.type == "cuda" and getattr(objective, "fixed_shapes", False):
+        gradients = graphed(gradients, objective)
     batches = ceil(len(examples) / settings.batch_size)
     losses = []
     if checkpoint:
-        run = identify_run(objective, (contours, lengths, patterns, endings), settings, device)
+        run = identify_run(objective, vars(data).values(), settings, device)
         losses = restore_checkpoint(checkpoint, run, objective, optimizer)
         yield from losses
     for epoch in range(len(losses), settings.epochs):
         objective.train()
         total = torch.zeros((), device=device)
+        order = epoch_order(torch.from_numpy(examples.patterns), settings).to(device)
         # Even batches, because a last batch of one contour has no statistics to normalise by.
-        for step, rows in enumerate(epoch_order(torch.from_numpy(examples.patterns), settings).tensor_split(batches)):
+        for step, rows in enumerate(order.tensor_split(batches)):
             if settings.anneal:
                 progress = (epoch + step / batches) / settings.epochs
                 radam.param_groups[0]["lr"] = settings.learning_rate * (1 + cos(pi * progress)) / 2
-            longest = int(examples.contours.lengths[rows.numpy()].max())
-            rows = rows.to(device)
-            loss = objective(Batch(contours[rows, :, :longest], lengths[rows], patterns[rows], endings[rows]))
-            optimizer.zero_grad()
-            loss.backward()
+            total += gradients(rows)
             optimizer.step()
-            total += loss.detach()
         losses.append(float(total) / batches)
         if checkpoint:
             save_checkpoint(checkpoint, run, objective, optimizer, losses)
         yield losses[-1]
+
+
+def batch_of(examples: Examples, device: torch.device) -> Batch:
+    """All the examples on the device, without the padding that all of them share."""
+    contours = examples.contours
+    arrays = (contours.values[:, :, : contours.lengths.max()], contours.lengths, examples.patterns, examples.endings)
+    return Batch(*(torch.from_numpy(array).to(device) for array in arrays))
+
+
+def find_gradients(objective: nn.Module, data: Batch, rows: Tensor) -> Tensor:
+    """Set the gradients for these rows of the data, and return their loss."""
+    objective.zero_grad(set_to_none=not rows.is_cuda)  # a CUDA graph writes to the tensors that it recorded
+    loss = objective(data[rows])
+    loss.backward()
+    return loss.detach()
 
 
 def epoch_order(patterns: Tensor, settings: TrainingSettings) -> Tensor:

@@ -1,5 +1,6 @@
 """What training minimises: the encoder with its projector, and the loss terms that a recipe names."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import torch
@@ -7,12 +8,12 @@ from torch import Tensor, nn
 
 from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS
 from praat_dualglob.model.encoder import Encoder
-from praat_dualglob.model.recipe import Recipe
+from praat_dualglob.model.recipe import Recipe, TrainingSettings
 from praat_dualglob.training.augmentation import augment
 from praat_dualglob.training.examples import UNLABELLED
 from praat_dualglob.training.losses import supcon
 
-_PROJECTION = 64
+PROJECTION = 64
 
 
 @dataclass(frozen=True)
@@ -22,34 +23,37 @@ class Batch:
     patterns: Tensor
     endings: Tensor
 
+    def __getitem__(self, rows: Tensor) -> "Batch":
+        return Batch(self.contours[rows], self.lengths[rows], self.patterns[rows], self.endings[rows])
+
 
 class DualGlob(nn.Module):
     """Called on a batch, gives its loss. Only the encoder outlives training."""
 
+    fixed_shapes = True  # on a GPU no shape depends on the data, so that a step can be recorded and replayed
+
     def __init__(self, recipe: Recipe, encoder: Encoder | None = None) -> None:
         super().__init__()
         self.recipe = recipe
+        self.copies = 2 if recipe.training.duplicate_batch else 1
         self.encoder = encoder or Encoder(recipe.contour.channels, recipe.encoder)
         width = self.encoder.width
-        self.projector = nn.Sequential(nn.Linear(width, _PROJECTION), nn.ReLU(), nn.Linear(_PROJECTION, _PROJECTION))
+        self.projector = perceptron(width)
         self.patterns = nn.Linear(width, len(PATTERNS))
         self.endings = nn.Linear(width, len(ENDINGS))
 
     def forward(self, batch: Batch) -> Tensor:
-        recipe, terms = self.recipe, self.recipe.training.objective
-        copies = 2 if recipe.training.duplicate_batch else 1
-        labels = batch.patterns.repeat(copies)
+        terms, temperature = self.recipe.training.objective, self.recipe.training.temperature
+        labels = batch.patterns.repeat(self.copies)
         # Copies of a clean contour have the same embedding, so each is encoded once.
-        embeddings = self._encode(batch.contours, batch.lengths)
-        clean = self._project(embeddings).repeat(copies, 1)
+        embeddings = self.encode(batch.contours, batch.lengths)
+        clean = self.project(embeddings).repeat(self.copies, 1)
         losses = []
         if "clean" in terms:
-            losses.append(supcon(clean, clean, labels, temperature=recipe.training.temperature))
+            losses.append(supcon(clean, clean, labels, temperature=temperature))
         if "augmented" in terms:
-            lengths = batch.lengths.repeat(copies)
-            contours = augment(batch.contours.repeat(copies, 1, 1), lengths, recipe.contour, recipe.augmentation)
-            augmented = self._project(self._encode(contours, lengths))
-            losses.append(supcon(augmented, clean, labels, temperature=recipe.training.temperature))
+            augmented = self.project(self.encode(*self.augmented(batch)))
+            losses.append(supcon(augmented, clean, labels, temperature=temperature))
         if "cross-entropy" in terms:
             losses.append(nn.functional.cross_entropy(self.patterns(embeddings), batch.patterns))
         if "endings" in terms:
@@ -59,12 +63,32 @@ class DualGlob(nn.Module):
             losses.append(known / len(embeddings))
         return torch.stack(losses).sum()
 
+    def augmented(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The contours and lengths of the augmented view, each copy perturbed in its own way."""
+        contours, lengths = batch.contours.repeat(self.copies, 1, 1), batch.lengths.repeat(self.copies)
+        return augment(contours, lengths, self.recipe.contour, self.recipe.augmentation), lengths
+
+    def encode(self, contours: Tensor, lengths: Tensor) -> Tensor:
+        with precision(self.recipe.training, contours.device):
+            return self.encoder(contours, lengths if self.recipe.contour.padded else None).float()
+
+    def project(self, embeddings: Tensor) -> Tensor:
+        return nn.functional.normalize(self.projector(embeddings), dim=1)
+
     def extra_repr(self) -> str:
         """Tells one run's checkpoint from another's."""
         return repr(self.recipe)
 
-    def _encode(self, contours: Tensor, lengths: Tensor) -> Tensor:
-        return self.encoder(contours, lengths if self.recipe.contour.padded else None)
 
-    def _project(self, embeddings: Tensor) -> Tensor:
-        return nn.functional.normalize(self.projector(embeddings), dim=1)
+def perceptron(inputs: int) -> nn.Module:
+    """The shape of the paper's projector and predictor."""
+    return nn.Sequential(nn.Linear(inputs, PROJECTION), nn.ReLU(), nn.Linear(PROJECTION, PROJECTION))
+
+
+def precision(settings: TrainingSettings, device: torch.device) -> AbstractContextManager:
+    """Mixed precision for a network's layers. Weights and losses stay in single precision."""
+    if device.type == "cuda":
+        mixed = torch.cuda.get_device_capability(device) >= (8, 0)  # earlier cards only emulate bfloat16
+    else:
+        mixed = settings.bfloat16_on_cpu and device.type == "cpu"
+    return torch.autocast(device.type, torch.bfloat16, cache_enabled=False) if mixed else nullcontext()

@@ -1,0 +1,133 @@
+"""Time a training epoch of the `paper` recipe on 10,093 contours against a plain PyTorch loop.
+
+    python benchmarks/training.py [--threads N]
+
+On the CPU both sides run in turn on the same 256 simulated contours, and the medians are scaled to an epoch.
+On one thread the clock is processor time, so that other work on the machine disturbs it little.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from math import ceil
+from statistics import median
+
+import torch
+from joblib import Parallel, delayed
+from pytorch_optimizer import Lookahead
+from torch import Tensor, nn
+
+from praat_dualglob.model.recipe import PAPER, Recipe
+from praat_dualglob.training.augmentation import augment
+from praat_dualglob.training.examples import Examples
+from praat_dualglob.training.loop import train_epochs
+from praat_dualglob.training.losses import supcon
+from praat_dualglob.training.objective import DualGlob
+from praat_dualglob.training.simulated import simulate_examples
+
+CONTOURS = 10_093
+FOLDS = 5
+PART = 4 * PAPER.training.batch_size
+
+
+def plain_loss(model: DualGlob, clean: Tensor, augmented: Tensor, lengths: Tensor, labels: Tensor) -> Tensor:
+    """The loss of an already duplicated batch, with every frame of both views computed."""
+
+    def project(hidden: Tensor) -> Tensor:
+        left = lengths
+        for convolution, norm in zip(model.encoder.convolutions, model.encoder.norms, strict=True):
+            kernel, stride = convolution.kernel_size[0], convolution.stride[0]
+            frames = convolution(nn.functional.pad(hidden, ((kernel - 1) // 2, kernel // 2))).transpose(1, 2)
+            left = (left + stride - 1) // stride
+            valid = torch.arange(frames.shape[1], device=frames.device) < left[:, None]
+            hidden = torch.zeros_like(frames).index_put((valid,), norm(frames[valid]).relu()).transpose(1, 2)
+        return model.project(hidden.sum(2) / left[:, None])
+
+    pool = project(clean)
+    temperature = model.recipe.training.temperature
+    return sum(supcon(anchors, pool, labels, temperature=temperature) for anchors in (pool, project(augmented)))
+
+
+def plain_epoch(examples: Examples, device: torch.device) -> Callable[[], None]:
+    model, settings = DualGlob(PAPER).to(device), PAPER.training
+    radam = torch.optim.RAdam(model.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay)
+    optimizer = Lookahead(radam, k=settings.lookahead_steps, alpha=settings.lookahead_alpha)
+    arrays = [torch.from_numpy(a) for a in (examples.contours.values, examples.contours.lengths, examples.patterns)]
+
+    def epoch() -> None:
+        for rows in torch.randperm(len(examples)).split(settings.batch_size):
+            clean, lengths, labels = (array[rows.repeat(2)] for array in arrays)
+            items = zip(clean.split(1), lengths.split(1), strict=True)
+            augmented = torch.cat([augment(*item, PAPER.contour, PAPER.augmentation) for item in items])
+            loss = plain_loss(model, *(part.to(device) for part in (clean, augmented, lengths, labels)))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            loss.item()
+
+    return epoch
+
+
+def our_epoch(examples: Examples, device: torch.device, recipe: Recipe = PAPER) -> Callable[[], float]:
+    return train_epochs(DualGlob(recipe), examples, recipe.training, device).__next__
+
+
+def seconds(epochs: list[Callable[[], object]], rounds: int, clock: Callable[[], float]) -> list[float]:
+    """The median time of each, taken in turn after one round to warm up."""
+    times: list[list[float]] = [[] for _ in epochs]
+    for _ in range(rounds + 1):
+        for epoch, own in zip(epochs, times, strict=True):
+            start = clock()
+            epoch()
+            own.append(clock() - start)
+    return [median(own[1:]) for own in times]
+
+
+def cpu_rows(examples: Examples, rounds: int, threads: int) -> None:
+    torch.set_num_threads(threads)
+    cpu, part = torch.device("cpu"), examples[:PART]
+    epochs = {"CPU": our_epoch(part, cpu)}
+    if torch.cpu.get_capabilities().get("avx512_bf16"):
+        mixed = replace(PAPER, training=replace(PAPER.training, bfloat16_on_cpu=True))
+        epochs["CPU, bfloat16"] = our_epoch(part, cpu, mixed)
+    clock = time.process_time if threads == 1 else time.perf_counter
+    scale = ceil(CONTOURS / PAPER.training.batch_size) * PAPER.training.batch_size / PART
+    plain_s, *ours_s = seconds([plain_epoch(part, cpu), *epochs.values()], rounds, clock)
+    for name, own_s in zip(epochs, ours_s, strict=True):
+        print(f"| {name} | {plain_s * scale:.0f} s | {own_s * scale:.0f} s | {plain_s / own_s:.1f}x |")
+
+
+def fold_seconds(examples: Examples, rounds: int) -> float:
+    # Many epochs, so that the folds overlap although their processes start at different times.
+    return seconds([our_epoch(examples, torch.device("cuda"))], min(8 * rounds, 40), time.perf_counter)[0]
+
+
+def cuda_row(examples: Examples, rounds: int) -> None:
+    if not torch.cuda.is_available():
+        print("| CUDA, 5 folds | not measured | not measured | no CUDA device |")
+        return
+    fold = examples[: CONTOURS * (FOLDS - 1) // FOLDS]
+    plain_s = FOLDS * seconds([plain_epoch(fold, torch.device("cuda"))], rounds, time.perf_counter)[0]
+    in_turn_s = FOLDS * fold_seconds(fold, rounds)
+    together_s = max(Parallel(FOLDS)(delayed(fold_seconds)(fold, rounds) for _ in range(FOLDS)))
+    for name, own_s in (("in turn", in_turn_s), ("side by side", together_s)):
+        print(f"| CUDA, 5 folds {name} | {plain_s:.1f} s | {own_s:.1f} s | {plain_s / own_s:.1f}x |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    torch.manual_seed(0)
+    examples = simulate_examples(CONTOURS, PAPER, seed=0)
+    examples = examples[torch.randperm(CONTOURS).numpy()]
+    print(f"An AP fills {examples.contours.lengths.mean():.0f} of {PAPER.contour.frames} frames on average.\n")
+    print("| Epoch | Plain loop | Ours | Ratio |\n|---|---|---|---|")
+    cpu_rows(examples, arguments.rounds, arguments.threads)
+    cuda_row(examples, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()

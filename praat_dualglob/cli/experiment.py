@@ -1,0 +1,149 @@
+"""`experiment`: rerun one of the paper's experiments on labelled APs."""
+
+from dataclasses import replace
+from enum import StrEnum
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from praat_dualglob.cli.data import (
+    BoundaryTier,
+    Column,
+    Data,
+    FoldLabels,
+    FrameStep,
+    LabelTier,
+    finish,
+    load_examples,
+    open_data,
+)
+from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Tracker, option, reads_corpus
+from praat_dualglob.cli.printing import count, progress_bar, warn
+from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.errors import UsageError
+from praat_dualglob.experiments.protocol import QUICK, Protocol
+
+
+class Name(StrEnum):
+    baselines = "baselines"
+    ablation = "ablation"
+    gender = "gender"
+    syllables = "syllables"
+    augmentation = "augmentation"
+    dimension = "dimension"
+    errors = "errors"
+
+
+class Split(StrEnum):
+    stratified = "stratified"
+    speaker = "speaker"
+
+
+_Name = Annotated[Name, typer.Argument(metavar="NAME", help=f"One of: {', '.join(Name)}.")]
+_Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for tables, figures and finished cells.")]
+_Quick = Annotated[bool, typer.Option("--quick", help="A trial of a few minutes, which says what it cut.")]
+_Split = Annotated[Split, typer.Option(help="Folds as in the paper, or with whole speakers held out.")]
+_Balanced = Annotated[bool, typer.Option("--class-balanced", help="Give rare patterns as much weight as common ones.")]
+_Folds = Annotated[int, typer.Option(metavar="N", min=2, max=100, help="Parts to divide the data into.")]
+_RunFolds = option(int, "N", "Run only the first N folds.  [default: all]", min=1)
+_Epochs = option(int, "N", "Passes over the data.  [default: 50]", min=1)
+_ScoredEpochs = option(int, "N", "Average the scores of this many last epochs.  [default: 5]", min=1)
+_Width = option(float, "SHARE", "Narrow the networks to this share of their channels.  [default: 1]")
+_Bfloat16 = Annotated[bool, typer.Option("--bfloat16", help="Mixed precision on the CPU, for processors that have it.")]
+
+
+@reads_corpus
+def command(
+    name: _Name,
+    source: Data,
+    *,
+    out: _Out,
+    label_tier: LabelTier = None,
+    quick: _Quick = False,
+    split: _Split = Split.stratified,
+    class_balanced: _Balanced = False,
+    folds: _Folds = Protocol.folds,
+    run_folds: _RunFolds = None,
+    epochs: _Epochs = None,
+    scored_epochs: _ScoredEpochs = None,
+    width: _Width = None,
+    bfloat16: _Bfloat16 = False,
+    boundary_tier: BoundaryTier = None,
+    fold_labels: FoldLabels = False,
+    column: Column = None,
+    frame_step: FrameStep = None,
+    options: CorpusOptions,
+    pitch: Pitch = Tracker.pyin,
+    device: Device = Processor.auto,
+    jobs: Jobs = None,
+    quiet: Quiet = False,
+) -> None:
+    """Rerun an experiment of the Dual-Glob paper on labelled APs.
+
+    Finished cells are kept in DIR and shared between experiments, so the same command goes on after an interruption.
+    """
+    if width is not None and not 0 < width <= 1:
+        raise UsageError(f"--width {width:g} is no share. Give a number above 0 and up to 1, such as 0.25.")
+    out = out.expanduser()
+    if next(folder for folder in (out, *out.parents) if folder.exists()).is_file():
+        raise UsageError(f"--out {out} is a file, or lies in one. Give a folder.")
+    for package in ("matplotlib", "sktime") if name == Name.baselines else ("matplotlib",):
+        if not find_spec(package):
+            raise UsageError(f"this needs {package}. Install praat-dualglob again, as praat-dualglob[experiments].")
+    base = QUICK if quick else Protocol()
+    epochs = epochs or base.epochs
+    protocol = replace(
+        base,
+        split=str(split),
+        folds=folds,
+        class_balanced=class_balanced,
+        epochs=epochs,
+        scored_epochs=min(scored_epochs or base.scored_epochs, epochs),
+        run_folds=run_folds or base.run_folds,
+        width=width or base.width,
+        bfloat16=bfloat16,
+    )
+    data = open_data(
+        source,
+        label_tier=label_tier,
+        boundary_tier=boundary_tier,
+        fold_labels=fold_labels,
+        column=column,
+        frame_step=frame_step,
+        options=options,
+        pitch=pitch,
+        jobs=jobs,
+        quiet=quiet,
+    )
+
+    from praat_dualglob.experiments.running import run_experiment
+    from praat_dualglob.experiments.tables import as_markdown
+    from praat_dualglob.model.recipe import PAPER
+
+    examples = load_examples(data, PAPER, quiet=quiet)
+    if not quiet:
+        print(*protocol.describe(len(examples)), sep="\n", flush=True)
+    marks = {"speakers": split == Split.speaker, "balanced": class_balanced, "quick": quick}
+    try:
+        with progress_bar("Training", quiet=quiet) as progress:
+            outcome = run_experiment(
+                name,
+                lambda recipe: examples if recipe == PAPER else data.examples(recipe),
+                protocol,
+                out,
+                stem="-".join([name, *(mark for mark, applies in marks.items() if applies)]),
+                device=device,
+                jobs=jobs,
+                on_progress=progress,
+            )
+    except KeyboardInterrupt:
+        warn("Stopped. Finished cells are kept: run the same command to go on.")
+        raise
+    if not quiet:
+        for table in outcome.tables:
+            print(f"\n{as_markdown(table)}")
+        print(f"\nTrained {outcome.trained:,} of {count(outcome.cells, 'cell')}; any others were finished already.")
+        print(f"Wrote {outcome.files[0]} and {count(len(outcome.files) - 1, 'file')} beside it.")
+    finish(data)

@@ -1,0 +1,75 @@
+"""The 1D-CNN and InceptionTime, over each contour's own frames."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from praat_dualglob.experiments.protocol import narrowed
+from praat_dualglob.ktobi.patterns import PATTERNS
+from praat_dualglob.model.packing import Packed, pack
+
+
+class Cnn(nn.Module):
+    """Blocks of convolution, batch normalisation, ReLU and max pooling (after Wang et al. 2017)."""
+
+    def __init__(self, width: float) -> None:
+        super().__init__()
+        channels = [1, *(narrowed(size, width) for size in (64, 128, 256, 1024))]
+        shapes = zip(pairwise(channels), (16, 12, 9, 9), strict=True)
+        self.convolutions = nn.ModuleList(nn.Conv1d(*pair, kernel, bias=False) for pair, kernel in shapes)
+        self.norms = nn.ModuleList(nn.BatchNorm1d(size) for size in channels[1:])
+        self.head = nn.Linear(channels[-1], len(PATTERNS))
+
+    def forward(self, contours: Tensor, lengths: Tensor) -> Tensor:
+        hidden = pack(contours, lengths)
+        for convolution, norm in zip(self.convolutions, self.norms, strict=True):
+            hidden = hidden.convolve(convolution)
+            hidden = hidden.holding(norm(hidden.frames).relu()).max_pool(2, 2)
+        return self.head(hidden.mean())
+
+
+class InceptionTime(nn.Module):
+    """One network of six Inception modules, with a shortcut round every three (Ismail Fawaz et al. 2020)."""
+
+    def __init__(self, width: float) -> None:
+        super().__init__()
+        filters = narrowed(128, width)
+        outputs = 4 * filters
+        self.blocks = nn.ModuleList(
+            nn.Sequential(*(_Inception(size, filters) for size in (inputs, outputs, outputs)))
+            for inputs in (1, outputs)
+        )
+        self.shortcuts = nn.ModuleList(
+            nn.Sequential(nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs)) for inputs in (1, outputs)
+        )
+        self.head = nn.Linear(outputs, len(PATTERNS))
+
+    def forward(self, contours: Tensor, lengths: Tensor) -> Tensor:
+        hidden = pack(contours, lengths)
+        for block, shortcut in zip(self.blocks, self.shortcuts, strict=True):
+            hidden = hidden.holding((block(hidden).frames + shortcut(hidden.frames)).relu())
+        return self.head(hidden.mean())
+
+
+class _Inception(nn.Module):
+    _KERNELS = (39, 19, 9)
+
+    def __init__(self, inputs: int, filters: int) -> None:
+        super().__init__()
+        self.bottleneck = nn.Linear(inputs, filters, bias=False) if inputs > 1 else nn.Identity()
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(filters if inputs > 1 else 1, filters, kernel, padding="same", bias=False)
+            for kernel in self._KERNELS
+        )
+        self.after_pool = nn.Linear(inputs, filters, bias=False)
+        self.norm = nn.BatchNorm1d(4 * filters)
+
+    def forward(self, hidden: Packed) -> Packed:
+        # Kernels this long would make windows huge, so the contours form one row, with zeros between them.
+        narrow, gap = self.bottleneck(hidden.frames), max(self._KERNELS) // 2
+        places = torch.arange(len(narrow), device=narrow.device) + gap * torch.repeat_interleave(hidden.lengths)
+        row = narrow.new_zeros(len(narrow) + gap * len(hidden.lengths), narrow.shape[1]).index_copy(0, places, narrow)
+        branches = [convolution(row.T).T.index_select(0, places) for convolution in self.convolutions]
+        branches.append(self.after_pool(hidden.max_pool(3, 1).frames))
+        return hidden.holding(self.norm(torch.cat(branches, 1)).relu())
