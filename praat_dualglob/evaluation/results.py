@@ -130,6 +130,9 @@ def _notes(scores: Scores, comparisons: Sequence[Comparison]) -> Iterator[str]:
             "An interval over APs takes them as independent. Those of one speaker are not, so it is likely to be too "
             f"narrow. {over_speakers}"
         )
+        scored = sum(any(case.reference and case.predicted for case in each.cases) for each in comparisons)
+        if 1 < len(scores.per_speaker) == scored and not any(each.voice for each in comparisons):
+            yield "Each file counts as a speaker here. If a speaker has several, say so with --speaker or --speakers."
         has_text = any(case.onset_tone for each in comparisons for case in each.cases)
         yield (
             f"Text only: the commonest reference pattern {'for the length and onset ' if has_text else ''}among "

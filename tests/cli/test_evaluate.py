@@ -178,6 +178,13 @@ def test_speakers_and_sexes(write, evaluate, tmp_path):
     assert found == {"s1": (4, 4), "Min": (4, 4), "Jun": (0, 1), "F": (8, 8), "M": (0, 1)}
 
 
+def test_files_taken_for_speakers_are_pointed_out(write, evaluate):
+    for name in "ab":
+        write(name, tier("gold", *ANSWERS), *annotated())
+    assert "Each file counts as a speaker" in evaluate("--reference-tier", "gold")[1]
+    assert "Each file counts as a speaker" not in evaluate("--reference-tier", "gold", "--speaker", "folder")[1]
+
+
 def test_a_bad_file_fails_alone(write, evaluate):
     write("a", tier("gold", *ANSWERS), *annotated())
     write("b", tier("glod", *ANSWERS), *annotated())
