@@ -10,11 +10,12 @@ from pathlib import Path
 
 from praat_dualglob.annotation.file_job import FAULT, FileJob, Histograms, Outcome
 from praat_dualglob.annotation.output import check_out, read_ledger, write_ledger
-from praat_dualglob.annotation.provenance import RECORD_NAME, Run, describe_run, write_record
+from praat_dualglob.annotation.provenance import Run, describe_run, record_in_folder, write_record
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.annotation.table import Cell, table_writer
 from praat_dualglob.annotation.workers import Crash, Task, Workers, available_cores
 from praat_dualglob.corpus.discovery import Problem, Recording, find_recordings
+from praat_dualglob.corpus.folders import mark_output
 from praat_dualglob.errors import DualGlobError, UsageError
 from praat_dualglob.model.files import read_recipe
 
@@ -80,9 +81,12 @@ def annotate_files(
     try:
         with ExitStack() as stack:
             add_rows = stack.enter_context(table_writer(table, f0_points=f0_points)) if table else None
+            if out and recordings:
+                mark_output(out)
             workers = stack.enter_context(Workers(job, _worker_count(costs, jobs)))
             share = _SURVEY_SHARE if needs_survey else 0
-            surveys, pools = [Outcome()] * len(recordings), {}
+            surveys = [Outcome()] * len(recordings)
+            pools: dict[str, Histograms] = {}
             if needs_survey:
                 tasks = (methodcaller("survey", each) for each in recordings)
                 outcomes = _outcomes(workers, tasks, recordings, costs, lambda part: progress(share * part, 1))
@@ -201,10 +205,10 @@ def _record(
         summary.sounds = audio or first.grid_path.parents[first.name.count("/")]
         is_whole = is_whole and read_ledger(out).keys() <= written.keys()
         _save(summary, write_ledger, out, written)
-        _save(summary, write_record, out / RECORD_NAME, run, sounds=summary.sounds, is_whole=is_whole)
+        _save(summary, record_in_folder, out, run, sounds=summary.sounds, is_whole=is_whole)
         return
     for folder in dict.fromkeys(path if path.is_dir() else path.parent for path in paths):
-        _save(summary, write_record, folder / RECORD_NAME, run, sounds=audio, is_whole=is_whole and folder in paths)
+        _save(summary, record_in_folder, folder, run, sounds=audio, is_whole=is_whole and folder in paths)
 
 
 def _save(summary: Summary, write: Callable[..., None], path: Path, *arguments: object, **options: object) -> None:

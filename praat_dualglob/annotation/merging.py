@@ -56,7 +56,10 @@ def merge(earlier: Earlier, fresh: Sequence[Entry]) -> tuple[list[Entry], list[I
         if _is_persons(entry, fresh[home] if home is not None else None)
     }
     arrivals, keepers = Counter(homes), Counter(homes[index] for index in kept)
-    parts = Counter(counterpart(entry, old) for entry in fresh)
+    sources = [counterpart(entry, old) for entry in fresh]
+    parts = Counter(sources)
+    # Splitting an AP on all tiers leaves the label on its left part, and nothing on its right.
+    cuts_s = {entry.start_s for entry, source in zip(fresh, sources, strict=True) if source is None}
 
     fixed, following = [], {}
     for index, entry in kept.items():
@@ -70,7 +73,8 @@ def merge(earlier: Earlier, fresh: Sequence[Entry]) -> tuple[list[Entry], list[I
             fixed.append(entry)
         else:
             entry = _flagged(entry, AP_MERGED) if arrivals[home] > 1 else entry
-            following[home] = _flagged(entry, AP_SPLIT) if parts[index] > 1 else entry
+            is_split = parts[index] > 1 or (old[index].moved and entry.end_s in cuts_s)
+            following[home] = _flagged(entry, AP_SPLIT) if is_split else entry
 
     # A label with no room left in its AP stays where it is too, which may crowd out another.
     while crowded := [home for home in following if not _room(fresh[home], fixed)]:
@@ -93,6 +97,8 @@ def _is_persons(entry: Entry, ap: Entry | None) -> bool:
 def _settled(entry: Entry, ap: Entry | None) -> Entry:
     """A person's entry with the model's new answer as its record. Doubts last until the person's next change."""
     doubts = {AP_SPLIT, AP_MERGED} & set(entry.flags) if entry.state is not State.EDITED else set()
+    if entry.joined:
+        doubts.add(AP_MERGED)
     if ap and not same_span(entry, ap) and (entry.moved or OWN_SPAN in entry.flags):
         doubts.add(OWN_SPAN)
     record = ap.record if ap else entry.record
@@ -100,7 +106,7 @@ def _settled(entry: Entry, ap: Entry | None) -> Entry:
         flags = [flag for flag in record.flags if flag not in MISPLACED and flag != STRAY_POINTS]
         record = replace(record, flags=(*flags, *sorted(doubts)))
     state = State.UNRECORDED if entry.state is State.UNRECORDED else State.CHECKED
-    return replace(entry, record=record, state=state, moved=False)
+    return replace(entry, record=record, state=state, moved=False, joined=False)
 
 
 def _flagged(entry: Entry, flag: str) -> Entry:
@@ -134,11 +140,12 @@ def _gather_points(entries: list[Entry], earlier: Earlier) -> tuple[list[Entry],
     gathered = []
     for entry, span in zip(entries, points_of(entries, persons), strict=True):
         if entry.state is State.UNTOUCHED:
-            if counterpart(entry, mixed) is None:  # else the model's points are among those kept
+            has_strays = not set(persons[span.start : span.stop]) <= set(entry.points)
+            if not has_strays or counterpart(entry, mixed) is None:  # else the model's points are among those kept
                 for point in entry.points:
                     if entry.start_s < point.start_s < entry.end_s:
                         points.setdefault(point.start_s, point)
-            if not set(persons[span.start : span.stop]) <= set(entry.points):
+            if has_strays:
                 entry = _flagged(entry, STRAY_POINTS)
         gathered.append(entry)
     return gathered, sorted(points.values())

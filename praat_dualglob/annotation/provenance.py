@@ -33,27 +33,34 @@ def describe_run(settings: Settings, recipe: Recipe, model: Path | None, model_d
     }
 
 
-def write_record(path: Path, run: Run, *, sounds: Path | None = None, is_whole: bool = True) -> None:
-    """Unless this run made all the results (`is_whole`), earlier runs with other settings stay on record."""
-    earlier = _read(path)
-    runs = [] if is_whole else [each for each in earlier.get("runs", []) if each != run]
-    record = {"format": _FORMAT, "runs": [*runs, run], "sounds": str(sounds) if sounds else earlier.get("sounds")}
-    if record != earlier:
-        write_atomically(
-            path, (json.dumps(record, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
-        )
+def write_record(path: Path, *runs: Run, sounds: str | None = None) -> None:
+    record = {"format": _FORMAT, "runs": list(runs), "sounds": sounds}
+    if record != _read(path):
+        text = json.dumps(record, indent=2, ensure_ascii=False) + "\n"
+        write_atomically(path, text.encode(errors="backslashreplace"))
+
+
+def record_in_folder(folder: Path, run: Run, *, sounds: Path | None, is_whole: bool) -> None:
+    """Unless this run made all the labels below `folder` (`is_whole`), earlier runs' settings stay on record."""
+    own = folder / RECORD_NAME
+    runs = [] if is_whole else [each for each in _read(_nearest(folder)).get("runs", []) if each != run]
+    write_record(own, *runs, run, sounds=str(sounds) if sounds else _read(own).get("sounds"))
+    for record in _records_below(folder) if is_whole else ():
+        write_record(record, run, sounds=_read(record).get("sounds"))
 
 
 def recorded_runs(path: Path) -> list[Run]:
-    """The settings behind the labels in a folder or TextGrid, latest last; none if there is no record."""
-    return _read(found).get("runs", []) if (found := _nearest(path)) else []
+    """Each set of settings that may lie behind the labels in a folder or TextGrid; none if there is no record."""
+    records = [_nearest(path), *(_records_below(path) if path.is_dir() else ())]
+    runs = [run for record in records for run in _read(record).get("runs", [])]
+    return [run for index, run in enumerate(runs) if run not in runs[:index]]
 
 
 def recorded_sounds(paths: Sequence[Path]) -> Path | None:
     """Where the sounds were for the TextGrids that `annotate` wrote to `paths`, unless sounds lie there too."""
     records = {_nearest(path) for path in paths}
     record = records.pop() if len(records) == 1 else None
-    sounds = _read(record).get("sounds") if record else None
+    sounds = _read(record).get("sounds")
     if not record or not isinstance(sounds, str):
         return None
     homes = {Path(os.path.realpath(path if path.is_dir() else path.parent)) for path in paths}
@@ -64,13 +71,20 @@ def recorded_sounds(paths: Sequence[Path]) -> Path | None:
 
 
 def _nearest(path: Path) -> Path | None:
+    """The record in this folder or, failing that, in the nearest one above."""
     path = Path(os.path.realpath(path))
     return next(filter(os.path.isfile, (folder / RECORD_NAME for folder in (path, *path.parents))), None)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _records_below(folder: Path) -> list[Path]:
+    return list(
+        filter(os.path.isfile, (each.path / RECORD_NAME for each in walk(folder, set()) if each.path != folder))
+    )
+
+
+def _read(path: Path | None) -> dict[str, Any]:
     with suppress(OSError, ValueError):
-        record = json.loads(path.read_bytes())
+        record = json.loads(path.read_bytes()) if path else None
         if isinstance(record, dict) and isinstance(record.get("runs"), list):
             return record
     return {}

@@ -22,7 +22,7 @@ from praat_dualglob.corpus.spans import Span, counterpart, overlapping
 from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.corpus.voices import Voice
 from praat_dualglob.errors import DualGlobError
-from praat_dualglob.ktobi.units import Phrase
+from praat_dualglob.ktobi.units import Phrase, Syllable
 from praat_dualglob.phrasing import phrases_of
 from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
 
@@ -123,7 +123,8 @@ def _derived(grid: Grid, plan: Plan, voice: Voice, phrases: Sequence[Phrase]) ->
     stamps = {
         name: stamp for name, stamp in stamps_of(grid.tiers, voice.prefix).items() if voice.prefix + name in remaining
     }
-    units = {AP_TIER: phrases, SYLLABLE_TIER: [syllable for phrase in phrases for syllable in phrase.syllables]}
+    syllables = [syllable for phrase in phrases for syllable in phrase.syllables]
+    units: dict[str, Sequence[Phrase | Syllable]] = {AP_TIER: phrases, SYLLABLE_TIER: syllables}
     tiers = []
     for name in derived_names(voice):
         tiers.append(

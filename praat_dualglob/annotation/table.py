@@ -108,7 +108,7 @@ def _row(labelled: "LabelledPhrase", recording: Recording, pitch: _Pitch, f0_poi
         onset_class(phrase.text),
         "final" if ip_final else "medial",
         answer.boundary_tone,
-        *([round(chance, 4) for chance in answer.probabilities] or [None] * len(PATTERNS)),
+        *([round(chance, 4) for chance in answer.probabilities] if ranking else [None] * len(PATTERNS)),
         *_tone_cells(entry, {tone.time_s: tone.f0_hz for tone in answer.tones}, phrase, pitch),
         *(round(f0_hz, 1) if isfinite(f0_hz) else None for f0_hz in contour_hz),
     ]

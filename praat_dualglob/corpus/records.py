@@ -41,6 +41,7 @@ class Entry:
     """One AP as it stands in the file. `label` is as typed, and empty if deleted; `record` is the model's answer.
 
     `moved` says that a boundary has moved since the record was written. That alone is no verdict on the tones.
+    `joined` says that several records now lie under the label; `record` is the first.
     """
 
     start_s: float
@@ -51,6 +52,7 @@ class Entry:
     state: State
     note: str = ""  # a person's own words in dg-confidence
     moved: bool = False
+    joined: bool = False
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -64,7 +66,7 @@ class Entry:
     @property
     def is_trainable(self) -> bool:
         """A person gave this label to this very AP."""
-        return self.is_checked and bool(self.label) and MISPLACED.isdisjoint(self.flags)
+        return self.is_checked and bool(self.label) and not self.joined and MISPLACED.isdisjoint(self.flags)
 
     @property
     def boundary_tone(self) -> str:
@@ -120,7 +122,8 @@ def read_entries(tiers: Sequence[Tier], prefix: str = "") -> list[Entry]:
             unchanged = label == model_label or any(each.status for each in found)
         if labels or unchanged:
             state = _state(found, unchanged=unchanged)
-            entries.append((Entry(item.start_s, item.end_s, label, (), record, state, note, moved), index, unchanged))
+            entry = Entry(item.start_s, item.end_s, label, (), record, state, note, moved, joined=len(found) > 1)
+            entries.append((entry, index, unchanged))
     return [
         replace(entry, points=tuple(points[i] for i in ranges[index] if unchanged or i not in claimed))
         for entry, index, unchanged in entries

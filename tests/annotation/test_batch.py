@@ -1,0 +1,241 @@
+import csv
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from operator import methodcaller
+
+import pytest
+
+from praat_dualglob import __version__
+from praat_dualglob.annotation import batch
+from praat_dualglob.annotation.provenance import recorded_runs
+from praat_dualglob.annotation.workers import Crash, Workers
+from praat_dualglob.cli import main
+from praat_dualglob.corpus.grids import read_grid
+from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.errors import UsageError
+from tests.annotation.recordings import APS, edit_file, grid_of, relabelled, save, snapshot, texts
+
+FIRST = "file speaker start end text syllables pattern confidence runner_up boundary_tone flags predicted source"
+
+
+def command(*arguments):
+    return main([str(argument) for argument in arguments])
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def correct(path):
+    edit_file(path, lambda grid: relabelled(grid, "dg-pattern", 1, "h l l"))
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    folder = tmp_path / "말 corpus"
+    save(folder / "s1")
+    save(folder / "s1", "b", scale=1.4)
+    save(folder / "s2", scale=0.6)
+    return folder
+
+
+def test_in_place_a_second_run_changes_nothing(corpus, model, capsys):
+    original = (corpus / "s1/a.TextGrid").read_bytes()
+    assert command("annotate", corpus) == 0
+    assert "9 APs in 3 files" in capsys.readouterr().out
+    after = snapshot(corpus)
+    assert after[corpus / "s1/.dualglob-backups/1/a.TextGrid"] == original
+    assert command("annotate", corpus) == 0
+    assert snapshot(corpus) == after
+    (run,) = recorded_runs(corpus / "s1/a.TextGrid")
+    assert (run["version"], run["model"]["sha256"], run["use_text"]) == (__version__, model.digest, True)
+    command("annotate", corpus / "s1/a.wav", "--ignore-text")
+    assert [run["use_text"] for run in recorded_runs(corpus)] == [True, False]
+    command("annotate", corpus)
+    assert [run["use_text"] for run in recorded_runs(corpus / "s1")] == [True]
+
+
+def test_out_leaves_the_input_alone_and_remembers_its_sounds(corpus):
+    before, out = snapshot(corpus), corpus / "out"
+    assert command("annotate", corpus, "--out", out) == 0
+    after = snapshot(corpus)
+    assert before.items() <= after.items()
+    assert len(texts(read_grid(out / "s2/a.TextGrid"), "dg-pattern")) == 3
+    for arguments in ([corpus, "--out", out], [out], [out / "s2"], [out / "s2/a.TextGrid"]):
+        assert command("annotate", *arguments) == 0
+        assert {
+            path: data for path, data in snapshot(corpus).items() if path.suffix != ".json"
+        }.items() <= after.items()
+    assert command("check", corpus) == 0
+
+
+@pytest.mark.parametrize("keep_records", [True, False])
+@pytest.mark.parametrize(
+    ("edit", "forced"), [(correct, 0), (lambda path: edit_file(path, lambda grid: relabelled(grid, "AP", 0, "아")), 1)]
+)
+def test_an_edited_file_in_out_is_not_overwritten(corpus, tmp_path, capsys, keep_records, edit, forced):
+    out = tmp_path / "out"
+    command("annotate", corpus, "--out", out)
+    edit(target := out / "s1/a.TextGrid")
+    assert command("annotate", target) == 0
+    edited = target.read_bytes()
+    for path in [] if keep_records else filter(os.path.isfile, out.iterdir()):
+        path.unlink()
+    assert command("check", corpus, "--out", out) == 1
+    assert command("annotate", corpus, "--out", out, "--ignore-text") == 1
+    errors = capsys.readouterr().err
+    assert "annotate it in place" in errors and "1 file failed" in errors
+    assert target.read_bytes() == edited
+    assert command("annotate", corpus, "--out", out, "--force") == forced
+
+
+def test_a_changed_input_replaces_its_untouched_output(corpus, tmp_path):
+    command("annotate", corpus, "--out", tmp_path / "out")
+    edit_file(corpus / "s1/a.TextGrid", lambda grid: relabelled(grid, "AP", 2, ""))
+    assert command("annotate", corpus, "--out", tmp_path / "out") == 0
+    assert len(texts(read_grid(tmp_path / "out/s1/a.TextGrid"), "dg-pattern")) == 2
+
+
+def test_bad_files_cost_themselves_alone_and_check_foresees_them(corpus, capsys):
+    save(corpus, "[red]no tier", grid=grid_of(Tier("notes", APS)))
+    save(corpus, "taken", grid=grid_of().with_tiers([Tier("dg-pattern", APS)]))
+    save(corpus, "long", grid=grid_of(Tier("AP", (Item(1, 9, "나"),)), end_s=9))
+    save(corpus, "broken").write_text("File type")
+    save(corpus, "noise").with_suffix(".wav").write_bytes(b"RIFF")
+    save(corpus, "lone").unlink()
+    before = snapshot(corpus)
+    assert command("check", corpus) == 1
+    foreseen = capsys.readouterr().out
+    assert snapshot(corpus) == before
+    assert foreseen.count("Problem, ") == 6
+    assert command("annotate", corpus, "--quiet") == 1
+    output = capsys.readouterr()
+    *lines, closing = output.err.splitlines()
+    assert (output.out, len(lines)) == ("", 6) and "3 done" in closing
+    assert lines[0].startswith("[red]no tier.TextGrid: no AP tier")
+    assert all(line in foreseen for line in lines)
+    assert all(path.read_bytes() == data for path, data in before.items() if path.parent == corpus)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--table", "s1/a.TextGrid"],
+        ["--table", "s1"],
+        ["--table", "speakers.csv"],
+        ["--table", "speakers.csv/t.csv"],
+        ["--out", "."],
+        ["--out", "speakers.csv"],
+        ["--model", "speakers.csv"],
+        ["--speaker", "who"],
+        ["--jobs", "0"],
+        ["--f0-points", "5"],
+        ["missing"],
+    ],
+)
+def test_a_wrong_call_ends_with_2_before_anything_is_written(corpus, monkeypatch, capsys, arguments):
+    monkeypatch.chdir(corpus)
+    (corpus / "speakers.csv").write_text("speaker,sex\ns1,F\n")
+    before = snapshot(corpus)
+    assert command("annotate", ".", *arguments) == 2
+    assert "Error" in capsys.readouterr().err
+    assert snapshot(corpus) == before
+
+
+def test_nothing_to_do_ends_with_2(tmp_path):
+    assert command("annotate", tmp_path) == command("check", tmp_path) == 2
+
+
+def test_the_table_holds_corrections_and_opens_in_r(corpus, tmp_path, model):
+    table = tmp_path / "new/표.csv"
+    edit_file(corpus / "s2/a.TextGrid", lambda grid: relabelled(grid, "AP", 0, '=어머니는,"'))
+    command("annotate", corpus, "--table", table)
+    correct(corpus / "s1/a.TextGrid")
+    assert command("annotate", corpus, "--table", table, "--f0-points", 4) == 0
+    assert table.read_bytes().startswith(b"\xef\xbb\xbf")
+    first, second, third, *others = rows(table)
+    assert list(first)[:13] == FIRST.split()
+    assert list(first.values())[:7] == ["s1/a.TextGrid", "s1", "0.2", "1.0", "어머니는", "4", "LHLH"]
+    assert (first["boundary_tone"], first["onset"], first["ip_position"]) == ("", "none", "medial")
+    assert first["confidence"] == first["p_LHLH"]
+    assert float(first["plus_h_hz"]) == pytest.approx(230, abs=6) == float(first["f0_2"]) + 10
+    assert float(first["plus_h_st"]) == pytest.approx(14.4, abs=0.5)
+    assert (second["pattern"], second["source"], first["source"]) == ("HLL", "person", "model")
+    assert second["predicted"] == others[1]["pattern"] != "HLL"
+    assert (third["boundary_tone"], third["ip_position"]) == ("L%", "final")
+    assert others[3]["text"] == "'=어머니는,\""
+    assert json.loads((tmp_path / "new/표.settings.json").read_text())["runs"][0]["model"]["sha256"] == model.digest
+    if not shutil.which("Rscript"):
+        pytest.skip("R is not installed")
+    script = "d <- read.csv(commandArgs(TRUE)[1]); cat(names(d)[1], nrow(d), nchar(d$text[1]), is.numeric(d$plus_h_hz))"
+    environment = os.environ | {"LC_ALL": "C.UTF-8"}
+    assert subprocess.check_output(["Rscript", "-e", script, table], text=True, env=environment) == "file 9 4 TRUE"
+
+
+def test_pitch_is_pooled_only_on_request_and_labels_do_not_depend_on_jobs(corpus, tmp_path, monkeypatch):
+    def table(name, path, *arguments):
+        assert command("annotate", path, "--out", tmp_path / name, "--table", tmp_path / "t.csv", *arguments) == 0
+        return [list(row.values())[2:] for row in rows(tmp_path / "t.csv")]
+
+    plain, pooled = table("plain", corpus), table("pooled", corpus, "--speaker", "folder")
+    assert table("alone", corpus / "s1/a.wav") == plain[:3] != pooled[:3]
+    assert plain[6:] == pooled[6:]
+    monkeypatch.setattr(batch, "_WORKER_COST", 1)
+    monkeypatch.setattr(batch, "_TRACK_FRAMES", 300)  # room for one track only
+    assert table("workers", corpus, "--speaker", "folder", "--jobs", 2) == pooled
+
+
+class Job:
+    def work(self, number):
+        if number == 2:
+            os._exit(1)
+        if number < 0:
+            raise UsageError("no such device")
+        print("chatter")
+        return number * 10
+
+
+def test_a_dead_worker_costs_one_task():
+    with Workers(Job(), 2) as workers:
+        results = list(workers.map(methodcaller("work", number) for number in range(6)))
+        with pytest.raises(UsageError, match="no such device"):
+            list(workers.map([methodcaller("work", -1)]))
+    assert isinstance(results.pop(2), Crash)
+    assert results == [0, 10, 30, 40, 50]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_leaves_each_grid_as_it_was_or_complete(tmp_path):
+    original = save(tmp_path, "000").read_bytes()
+    for number in range(1, 300):
+        (tmp_path / f"{number:03}.TextGrid").write_bytes(original)
+        os.link(tmp_path / "000.wav", tmp_path / f"{number:03}.wav")
+    arguments = [sys.executable, "-m", "praat_dualglob", "annotate", tmp_path, "--table", tmp_path / "t.csv"]
+    with subprocess.Popen(
+        arguments, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        while (tmp_path / "000.TextGrid").read_bytes() == original and process.poll() is None:
+            time.sleep(0.005)
+        process.send_signal(signal.SIGINT)
+        errors = process.stderr.read()
+    assert (process.returncode, errors.split()[0], len(errors.splitlines())) == (130, "Stopped.", 1)
+    assert {path.read_bytes() for path in tmp_path.glob("*.TextGrid")} == {
+        original,
+        (tmp_path / "000.TextGrid").read_bytes(),
+    }
+    assert not (tmp_path / "t.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"), [(["--help"], ["numpy", "parselmouth"]), (["check", "."], ["numba"])]
+)
+def test_light_commands_import_nothing_heavy(corpus, arguments, unwanted):
+    script = f"import sys; from praat_dualglob.cli import main; assert main({arguments}) == 0; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], cwd=corpus, text=True).split()
+    assert not {"torch", "sklearn", *unwanted} & set(modules)
