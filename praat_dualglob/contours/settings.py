@@ -13,6 +13,10 @@ class ContourSettings:
     kind: str = "frames"
     frames: int = 200
 
+    def __post_init__(self) -> None:
+        if self.kind not in ("frames", "syllables") or self.frames not in range(10, 2001):
+            raise ValueError(f"no input has {self.frames} frames of the kind {self.kind}")
+
     @property
     def padded(self) -> bool:
         return self.kind == "frames"

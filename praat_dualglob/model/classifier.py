@@ -45,6 +45,10 @@ def embed(encoder: Encoder, contours: Contours) -> Features:
     return embeddings
 
 
+def feature_count(recipe: Recipe) -> int:
+    return recipe.encoder.channels[-1] + _MOST_SYLLABLES * recipe.syllable_count
+
+
 def features_of(encoder: Encoder, contours: Contours, recipe: Recipe) -> Features:
     """What the heads see: the embedding and, if the recipe says so, the syllable count."""
     embeddings = embed(encoder, contours)

@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load, save
 
 from praat_dualglob.errors import UsageError
-from praat_dualglob.ktobi.patterns import PATTERNS
+from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS
 from praat_dualglob.model.heads import HEADS, LinearHead
 from praat_dualglob.model.recipe import Recipe, recipe_from_json
 
@@ -49,7 +49,7 @@ def load_model(path: Path | None = None, *, device: str = "auto") -> "Model":
     """A model file, or the shipped model."""
     import torch
 
-    from praat_dualglob.model.classifier import Model
+    from praat_dualglob.model.classifier import Model, feature_count
     from praat_dualglob.model.devices import choose_device
     from praat_dualglob.model.encoder import Encoder
 
@@ -68,6 +68,10 @@ def load_model(path: Path | None = None, *, device: str = "auto") -> "Model":
         ending_head = LinearHead(**_part(arrays, "ending"))
         onset_prior = arrays["onset_prior"].reshape(2, len(PATTERNS))
         trained_on = frozenset(row.tobytes().hex() for row in arrays["trained_on"].reshape(-1, _FINGERPRINT_BYTES))
+        blank = np.zeros((1, feature_count(recipe)), np.float32)
+        shapes = pattern_head.scores(blank).shape, ending_head.scores(blank).shape
+        if shapes != ((1, len(PATTERNS)), (1, len(ENDINGS))) or not recipe.softening > 0:
+            raise ValueError("the heads do not give probabilities")
     encoder = encoder.to(choose_device(device)).eval()
     return Model(recipe, encoder, pattern_head, ending_head, onset_prior, trained_on, sha256(raw).hexdigest())
 

@@ -1,0 +1,65 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+from praat_dualglob.errors import UsageError
+from praat_dualglob.model.files import SHIPPED, load_model, model_to_bytes, read_recipe
+from praat_dualglob.model.recipe import DEFAULT
+
+
+def altered(path, change):
+    arrays = load_file(SHIPPED)
+    with safe_open(SHIPPED, "numpy") as file:
+        about = json.loads(file.metadata()["praat-dualglob"])
+    change(arrays, about)
+    save_file(arrays, path, {"praat-dualglob": json.dumps(about)})
+    return path
+
+
+def test_the_shipped_model_is_small_has_the_default_recipe_and_saw_no_real_speech():
+    assert SHIPPED.stat().st_size < 5_000_000
+    assert read_recipe() == DEFAULT
+    assert not load_model().trained_on
+
+
+def test_a_model_survives_saving():
+    assert model_to_bytes(load_model()) == SHIPPED.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda arrays, about: arrays.pop("pattern.bias"),
+        lambda arrays, about: arrays.update({"pattern.weights": np.zeros((3, 16), np.float32)}),
+        lambda arrays, about: arrays.update({"ending.bias": np.full(6, np.nan, np.float32)}),
+        lambda arrays, about: about["recipe"]["encoder"].update(channels=[10**6] * 6),
+        lambda arrays, about: about["recipe"]["contour"].update(frames=10**9),
+        lambda arrays, about: about["recipe"].update(softening=0),
+        lambda arrays, about: about["recipe"].update(head="svm"),
+        lambda arrays, about: about.clear(),
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, change):
+    with pytest.raises(UsageError, match="damaged"):
+        load_model(altered(tmp_path / "m.safetensors", change))
+
+
+@pytest.mark.parametrize("content", [b"", SHIPPED.read_bytes()[:5000], pickle.dumps({"weights": 1})], ids=len)
+def test_other_files_are_refused(tmp_path, content):
+    (tmp_path / "m.pt").write_bytes(content)
+    with pytest.raises(UsageError, match="not a praat-dualglob model"):
+        load_model(tmp_path / "m.pt")
+
+
+def test_a_later_format_asks_for_an_upgrade(tmp_path):
+    with pytest.raises(UsageError, match="Upgrade"):
+        read_recipe(altered(tmp_path / "m.safetensors", lambda arrays, about: about.update(format=2)))
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(UsageError, match=r"nothing\.safetensors: no such model"):
+        load_model(tmp_path / "nothing.safetensors")
