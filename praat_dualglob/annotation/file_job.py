@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,6 +25,7 @@ from praat_dualglob.corpus.discovery import Problem, Recording
 from praat_dualglob.corpus.grids import Grid, read_grid
 from praat_dualglob.corpus.records import State
 from praat_dualglob.corpus.saving import save_grid
+from praat_dualglob.corpus.voices import COUNT_GUESSED, NO_SYLLABLES, SYLLABLES_OFF
 from praat_dualglob.errors import DualGlobError, UsageError
 from praat_dualglob.phrasing import phrases_of
 from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
@@ -43,6 +44,11 @@ EDITED_OUTPUT = "edited file in --out"
 NOT_SAVED = "cannot be saved"
 NOT_LABELLED = "cannot be labelled"
 FAULT = "fault in praat-dualglob"
+_DOUBTS = {
+    NO_SYLLABLES: "AP with nothing on the syllable tier",
+    SYLLABLES_OFF: "syllables do not fill their AP",
+    COUNT_GUESSED: "syllables cannot be counted from the text",
+}
 
 
 @dataclass
@@ -112,7 +118,7 @@ class FileJob:
         with _caught(recording, outcome):
             grid, plan = self._read(recording)
             outcome.notes += [
-                Problem(recording.name, flag, f'"{unit.text}" at {unit.start_s:.3f} s')
+                Problem(recording.name, _DOUBTS.get(flag, flag), f'"{unit.text}" at {unit.start_s:.3f} s')
                 for voice in plan.voices
                 for unit in voice.units
                 for flag in unit.flags
@@ -150,8 +156,9 @@ class FileJob:
                 table_rows(annotation, recording, f0_points=self.f0_points) if self.wants_csv or self.wants_rows else []
             )
             with _step(NOT_SAVED):
-                outcome.is_changed = save_grid(annotation.grid, target, expected=expected)
-                outcome.written = written_digest(recording.name, annotation.grid.to_bytes()) if self.out else ""
+                saved = replace(annotation.grid, raw=annotation.grid.to_bytes(), is_as_read=True)  # spelled out once
+                outcome.is_changed = save_grid(saved, target, expected=expected)
+            outcome.written = written_digest(recording.name, saved.raw) if self.out else ""
             entries = [phrase.entry for phrase in annotation.phrases]
             outcome.patterns.update(entry.label for entry in entries)
             outcome.flags.update(flag for entry in entries for flag in entry.flags)

@@ -31,7 +31,7 @@ _START = attrgetter("start_s")
 def model_entry(answer: Answer, trained_on: Set[str]) -> Entry:
     """An answer as it would stand in the tiers."""
     phrase = answer.phrase
-    flags = tuple(flag.replace(" ", "-") for flag in answer.flags)
+    flags = answer.flags
     if trained_on and phrase.fingerprint in trained_on:
         flags += (TRAINED_ON,)
     if answer.probabilities:

@@ -8,6 +8,7 @@ from praat_dualglob.corpus.record_text import CHECKED, KEPT, content_digest, spa
 from praat_dualglob.corpus.records import TONES_TIER, Entry, State, named_tier, points_of
 from praat_dualglob.corpus.spans import Span
 from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.errors import DualGlobError
 
 _STATUS = {State.UNTOUCHED: "", State.EDITED: CHECKED, State.CHECKED: CHECKED, State.UNRECORDED: KEPT}
 
@@ -40,9 +41,11 @@ def spliced(new: Sequence[Tier], old: Sequence[Tier], span: Span) -> list[Tier]:
     def is_within(item: Item) -> bool:
         return span.start_s < (item.start_s + item.end_s) / 2 <= span.end_s
 
+    found = [named_tier(old, tier.name.removesuffix(name), name) for tier, name in zip(new, LABEL_TIERS, strict=True)]
     tiers = []
-    for tier, name in zip(new, LABEL_TIERS, strict=True):
-        before = named_tier(old, tier.name.removesuffix(name), name)
+    for tier, before in zip(new, found, strict=True):
+        if before is None and any(found):  # Restored in part, it would make every other AP look edited.
+            raise DualGlobError(f"the tier {tier.name} has been removed. Annotate the whole TextGrid to restore it.")
         outside = [item for item in before.items if not is_within(item)] if before else []
         tiers.append(replace(tier, items=tuple(sorted([*outside, *filter(is_within, tier.items)]))))
     return tiers

@@ -42,7 +42,7 @@ Out = Annotated[
     typer.Option(metavar="DIR", help="Mirror the tree there and leave the input alone.  [default: in place]"),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Drop people's changes to the dg- tiers, except dg-blind.")]
-Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Processor cores to use.  [default: all]")]
+Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Use at most this many processor cores.")]
 Quiet = Annotated[bool, typer.Option("--quiet", help="Print problems only.")]
 
 # One for each field of CorpusOptions.

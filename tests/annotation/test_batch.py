@@ -12,9 +12,12 @@ import pytest
 
 from praat_dualglob import __version__
 from praat_dualglob.annotation import batch
+from praat_dualglob.annotation.file_job import FileJob
 from praat_dualglob.annotation.provenance import recorded_runs
+from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.annotation.workers import Crash, Workers
 from praat_dualglob.cli import main
+from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.corpus.grids import read_grid
 from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.errors import UsageError
@@ -148,6 +151,12 @@ def test_a_wrong_call_ends_with_2_before_anything_is_written(corpus, monkeypatch
     assert snapshot(corpus) == before
 
 
+def test_check_notes_a_doubtful_interval_without_failing_its_file(corpus, capsys):
+    edit_file(corpus / "s1/a.TextGrid", lambda grid: relabelled(grid, "syllable", 0, ""))
+    assert command("check", corpus) == 0
+    assert 'do not fill their AP: 1\n  s1/a.TextGrid: "어머니는" at 0.200 s' in capsys.readouterr().out
+
+
 def test_nothing_to_do_ends_with_2(tmp_path):
     assert command("annotate", tmp_path) == command("check", tmp_path) == 2
 
@@ -189,6 +198,14 @@ def test_pitch_is_pooled_only_on_request_and_labels_do_not_depend_on_jobs(corpus
     monkeypatch.setattr(batch, "_WORKER_COST", 1)
     monkeypatch.setattr(batch, "_TRACK_FRAMES", 300)  # room for one track only
     assert table("workers", corpus, "--speaker", "folder", "--jobs", 2) == pooled
+
+
+def test_an_unexpected_exception_is_reported_for_its_file(corpus):
+    before, path = snapshot(corpus), corpus / "s1/a.TextGrid"
+    recording = Recording(path, path.with_suffix(".wav"), "a.TextGrid", "s1", "")
+    problem = FileJob(Settings()).annotate(recording, track="not a track").problem
+    assert problem.name == "a.TextGrid" and problem.message.startswith("unexpected AttributeError")
+    assert snapshot(corpus) == before
 
 
 class Job:

@@ -227,6 +227,8 @@ def test_only_the_selected_aps_are_labelled(run, first):
     assert read_entries(again.tiers)[2] == read_entries(grid.tiers)[2]
     with pytest.raises(DualGlobError, match="no AP from"):
         run(first, only=(0, 0.2))
+    with pytest.raises(DualGlobError, match="dg-tones has been removed"):
+        run(without(first, "dg-tones"), only=(1.0, 1.6))
 
 
 def test_aps_that_the_model_learned_from_are_flagged(model, audio):
