@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from praat_dualglob.model.classifier import Model
     from praat_dualglob.model.recipe import Recipe
     from praat_dualglob.training.adapting import HeldOut
+    from praat_dualglob.training.data import LabelledData
     from praat_dualglob.training.examples import Examples
 
 _FEW_APS = 3000  # below this, adapting does better than starting from nothing
@@ -124,7 +125,7 @@ def command(
     )
     examples = load_examples(data, settings, quiet=quiet) if data else _simulate(simulated, settings, seed, quiet=quiet)
     if model and data:
-        model = _adapt(model, examples, seed=seed, selected=data.selected, quiet=quiet)
+        model = _adapt(model, examples, data, seed=seed, quiet=quiet)
     else:
         if data and len(examples) < _FEW_APS and settings.name == RecipeName.default:
             warn(f"Warning: {count(len(examples), 'AP')} are few to start from nothing. Try --from default.")
@@ -205,11 +206,11 @@ def _train(examples: "Examples", recipe: "Recipe", out: Path, seed: int, device:
         raise
 
 
-def _adapt(model: "Model", examples: "Examples", *, seed: int, selected: bool, quiet: bool) -> "Model":
+def _adapt(model: "Model", examples: "Examples", data: "LabelledData", *, seed: int, quiet: bool) -> "Model":
     from praat_dualglob.training.adapting import adapt_model
 
     with progress_bar("Adapting", quiet=quiet) as progress:
-        result = adapt_model(model, examples, seed=seed, selected=selected, on_progress=progress)
+        result = adapt_model(model, examples, seed=seed, selected=data.selected, lone=data.lone, on_progress=progress)
     if not quiet:
         if len(set(examples.speakers)) > 1:
             print("\nOn held-out speakers, each scored by a model adapted without them:")
@@ -224,13 +225,23 @@ def _adapt(model: "Model", examples: "Examples", *, seed: int, selected: bool, q
             _print_scores("Boundary tones", result.endings)
         if len(result.patterns.labels) < len(examples):
             print("Not scored: APs that the starting model had learned from, or with more letters than syllables.")
-        if selected:
+        if data.lone:
+            print(
+                "The model is adapted for whole recordings. Both figures make up for what lone APs lack, "
+                "so `evaluate` on such data may give lower ones."
+            )
+        if data.selected:
             print(
                 "These are only the APs that you checked. If you mainly corrected errors, both figures are too low, "
                 "and less can be learned: accept the right answers too."
             )
         if result.model.recipe.excludes_long_patterns != model.recipe.excludes_long_patterns:
             print("Your labels often have more letters than the AP has syllables, so the model now allows that.")
+    if data.lone and not data.lone.has_counts:
+        warn(
+            "Warning: with no syllable counts, little of what is learned carries over to whole recordings. "
+            "Add a column of syllables or of text."
+        )
     if not result.patterns.changed:
         warn("Adapting did not improve the patterns of held-out APs, so the model gives the same ones as before.")
     return result.model

@@ -10,6 +10,8 @@ from praat_dualglob.errors import UsageError
 from praat_dualglob.model.classifier import Model, features_of, one_hot_tones, pattern_probabilities
 from praat_dualglob.model.heads import Features, LinearHead
 from praat_dualglob.model.recipe import Recipe
+from praat_dualglob.training.data.cutting import simulate_pairs
+from praat_dualglob.training.data.labelled import Lone
 from praat_dualglob.training.examples import UNLABELLED, Examples
 from praat_dualglob.training.fitting import allowing_labels, too_long
 from praat_dualglob.training.head_updates import Floats, Lessons, Updater
@@ -18,6 +20,7 @@ from praat_dualglob.training.simulated import simulate_examples
 FEWEST_APS = 20
 _SIMULATED = 2500
 _REHEARSED_PER_CLASS = 40
+_CUTTING_STRENGTH = 0.3
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,10 @@ def adapt_model(
     *,
     seed: int = 42,
     selected: bool = False,
+    lone: Lone | None = None,
     on_progress: Callable[[float, float], None] = lambda done, total: None,
 ) -> Adaptation:
-    """`selected` says that the APs were picked after seeing the model's answers, as when correcting them."""
+    """`selected` and `lone` say what kind of data the examples are, as in `LabelledData`."""
     check_adaptable(model.recipe)
     fresh = ~np.isin(examples.fingerprints, sorted(model.trained_on))
     if fresh.sum() < FEWEST_APS:
@@ -67,24 +71,31 @@ def adapt_model(
             f"adapting needs at least {FEWEST_APS} labelled APs{known}, and there are {fresh.sum()}. "
             f"Label more{' or start from default' if known else '; a few hundred do most good'}."
         )
-    simulated = simulate_examples(_SIMULATED, model.recipe, seed=seed)
-    features, rehearsed = (features_of(model.encoder, each.contours, model.recipe) for each in (examples, simulated))
+    features = features_of(model.encoder, examples.contours, model.recipe)
+    sets = (
+        simulate_pairs(_SIMULATED, model.recipe, lone, seed=seed)
+        if lone
+        else [simulate_examples(_SIMULATED, model.recipe, seed=seed)]
+    )
+    simulated = [(features_of(model.encoder, each.contours, model.recipe), each) for each in sets]
 
+    guessed = lone is not None and not lone.has_counts
     start = replace(model, recipe=allowing_labels(model.recipe, examples), digest="")
     usable = ~(too_long(examples) & start.recipe.excludes_long_patterns)
     lessons = _pattern_lessons(start, features, examples, fresh)[usable]
-    head = _joined_head(start)
-    updater = Updater(head, _rehearsal(head, _pattern_lessons(start, rehearsed, simulated)), selected)
+    rehearsals = [_pattern_lessons(start, *each) for each in simulated]
     before = _chances(model, features, examples)[usable]
-    head, patterns = _update(updater, lessons, before, on_progress)
-    adapted = _with_joined_head(start, head) if patterns.changed else replace(start, recipe=model.recipe)
+    head, patterns = _update(_joined_head(start), lessons, rehearsals, before, selected, guessed, on_progress)
+    adapted = _with_joined_head(start, head) if patterns.changed else start
+    if not patterns.changed or guessed:  # Guessed counts say nothing against the rule.
+        adapted = replace(adapted, recipe=model.recipe)
 
     endings, known = None, examples.endings != UNLABELLED
     if (known & fresh).sum() >= FEWEST_APS:
         head = model.ending_head
         lessons = _ending_lessons(head, features, examples, fresh)[known]
-        updater = Updater(head, _rehearsal(head, _ending_lessons(head, rehearsed, simulated)), selected)
-        head, endings = _update(updater, lessons, np.exp(lessons.log_chances(head)), lambda done, total: None)
+        rehearsals = [_ending_lessons(head, *each) for each in simulated]
+        head, endings = _update(head, lessons, rehearsals, np.exp(lessons.log_chances(head)), selected, guessed)
         adapted = replace(adapted, ending_head=head)
     if patterns.changed or (endings and endings.changed):
         adapted = replace(adapted, trained_on=model.trained_on | set(examples.fingerprints.tolist()) - {""})
@@ -92,14 +103,40 @@ def adapt_model(
 
 
 def _update(
-    updater: Updater, lessons: Lessons, before: Floats, on_progress: Callable[[float, float], None]
+    start: LinearHead,
+    lessons: Lessons,
+    simulated: list[Lessons],
+    before: Floats,
+    selected: bool,
+    wary: bool,
+    on_progress: Callable[[float, float], None] = lambda done, total: None,
 ) -> tuple[LinearHead, HeldOut]:
-    """The starting head is kept if the update would do worse on held-out APs."""
+    """`start` is kept if the update would do worse on held-out APs. `simulated` is whole, and then perhaps cut out."""
+    # As the starting model sees them, since its convention may not be the simulator's.
+    simulated = [replace(each, labels=simulated[0].log_chances(start).argmax(1)) for each in simulated]
+    answers = simulated[0].labels
+    rows = np.concatenate([np.flatnonzero(answers == label)[:_REHEARSED_PER_CLASS] for label in np.unique(answers)])
+    updater = Updater(start, simulated[0][rows], selected, wary)
+    if len(simulated) > 1:
+        lessons = _allowing_for_cutting(updater, lessons, simulated[1])
+        before = np.exp(lessons.log_chances(start))
     labels, before = lessons.labels[lessons.fresh], before[lessons.fresh]
     after = np.exp(updater.held_out(lessons, on_progress))[lessons.fresh]
     helps = (after.argmax(1) == labels).sum() >= (before.argmax(1) == labels).sum()
-    head = updater.update(lessons) if helps else updater.start
-    return head, HeldOut(labels, before, before if head is updater.start else after)
+    head = updater.update(lessons) if helps else start
+    return head, HeldOut(labels, before, before if head is start else after)
+
+
+def _allowing_for_cutting(updater: Updater, lessons: Lessons, cut: Lessons) -> Lessons:
+    """Make up for what lone APs lack, so that the update learns the labeller's ways and suits whole recordings.
+
+    A model that learned from lone APs itself needs no allowance, and does worse with one.
+    """
+    start = updater.start
+    head, _ = next(updater.path(cut, [_CUTTING_STRENGTH]))
+    allowed = replace(lessons, fixed=lessons.fixed + head.scores(lessons.features) - start.scores(lessons.features))
+    rows = np.arange(len(lessons.labels))
+    return max(lessons, allowed, key=lambda each: each.log_chances(start)[rows, each.labels].sum())
 
 
 def _chances(model: Model, features: Features, examples: Examples) -> Floats:
@@ -136,10 +173,3 @@ def _ending_lessons(
 ) -> Lessons:
     fixed = np.zeros((len(examples), len(head.bias)))
     return Lessons(features, fixed, examples.endings, examples.speakers, np.broadcast_to(fresh, len(examples)))
-
-
-def _rehearsal(head: LinearHead, simulated: Lessons) -> Lessons:
-    """Some simulated APs of each class, as the starting model sees them: its convention may not be the simulator's."""
-    answers = simulated.log_chances(head).argmax(1)
-    rows = np.concatenate([np.flatnonzero(answers == label)[:_REHEARSED_PER_CLASS] for label in np.unique(answers)])
-    return replace(simulated, labels=answers)[rows]

@@ -17,7 +17,8 @@ from praat_dualglob.model.heads import NEVER, Features, LinearHead
 _FOLDS, _INNER_FOLDS = 5, 4
 _STRENGTHS = (3.0, 1.0, 0.3, 0.1)  # of the pull towards the starting weights
 _WEAKEST_FOR_ONE_SPEAKER = 0.3  # whose held-out APs cannot show what is peculiar to the voice
-_REHEARSED = 15  # APs' worth of each class, less those that the data has
+_REHEARSED = 15  # at most this many APs' worth of each class, less those that the data has
+_CLEAR = 0.8
 _BIAS_SPREAD, _SCALE_SPREAD, _SELECTION_SPREAD = 0.3, 0.1, 5.0
 _WORST_LOG_CHANCE = -10  # so that one slip of the labeller does not choose the strength
 
@@ -47,27 +48,28 @@ class Updater:
     """`rehearsal` holds APs of every class, labelled by `start`, on which its answers are to be kept.
 
     `selected` says that a person may have labelled mainly the APs that `start` got wrong.
+    `wary` is for lessons too poor to redraw a class: those that the labeller uses are then rehearsed too.
     """
 
     start: LinearHead
     rehearsal: Lessons
     selected: bool
+    wary: bool
 
     def update(self, lessons: Lessons) -> LinearHead:
-        """The head for these lessons, which is `start` itself unless cross-validation shows a gain."""
+        """The head nearest to `start` whose cross-validated fit is within a standard error of the best."""
         alone = len(set(lessons.speakers)) == 1
-        strengths = [each for each in _STRENGTHS if not alone or each >= _WEAKEST_FOR_ONE_SPEAKER]
-        scores = np.zeros((len(strengths) + 1, 2))  # summed log chance and right answers; the last row is `start`
-        for rows in _splits(lessons.speakers, _INNER_FOLDS):
-            taught, held = lessons[rows[0]], lessons[rows[1]]
-            for row, (head, selection) in enumerate(self._path(taught, [*strengths, np.inf])):
+        strengths = [np.inf, *(each for each in _STRENGTHS if not alone or each >= _WEAKEST_FOR_ONE_SPEAKER)]
+        fits, rights = np.zeros((2, len(strengths), len(lessons.labels)))
+        for taught, rows in _splits(lessons.speakers, _INNER_FOLDS):
+            held = lessons[rows]
+            for row, (head, selection) in enumerate(self.path(lessons[taught], strengths)):
                 chances = log_softmax(held.log_chances(head) + selection * self._shown(held), 1)
-                own = chances[np.arange(len(held.labels)), held.labels].clip(_WORST_LOG_CHANCE)
-                scores[row] += own[held.fresh].sum(), (chances.argmax(1) == held.labels)[held.fresh].sum()
-        gains = np.where(scores[:, 1] >= scores[-1, 1], scores[:, 0] - scores[-1, 0], 0)
-        if gains.max() <= 0:
-            return self.start
-        return next(self._path(lessons, [strengths[gains.argmax()]]))[0]
+                fits[row, rows] = chances[np.arange(len(rows)), held.labels].clip(_WORST_LOG_CHANCE) * held.fresh
+                rights[row, rows] = (chances.argmax(1) == held.labels) * held.fresh
+        losses = fits[np.where(rights.sum(1) >= rights[0].sum(), fits.sum(1), -np.inf).argmax()] - fits
+        chosen = (losses.sum(1) <= np.sqrt(np.square(losses).sum(1))).argmax()
+        return next(self.path(lessons, [strengths[chosen]]))[0]
 
     def held_out(self, lessons: Lessons, on_progress: Callable[[float, float], None]) -> Floats:
         """Each AP's log chances from an update that saw nothing of its fold, not even to choose the strength."""
@@ -82,15 +84,20 @@ class Updater:
         """One-hot, the answer that a person saw before choosing whether to label the AP."""
         return np.eye(len(self.start.bias))[lessons.log_chances(self.start).argmax(1)] * self.selected
 
-    def _path(self, lessons: Lessons, strengths: list[float]) -> Iterator[tuple[LinearHead, float]]:
+    def _rehearsed(self, lessons: Lessons) -> NDArray[np.int64]:
+        """How many APs' worth of each class. One that the model finds and the labeller never uses is a convention."""
+        chances = np.exp(lessons.log_chances(self.start))
+        used, found = np.bincount(lessons.labels, minlength=chances.shape[1]), (chances > _CLEAR).sum(0)
+        rare = (min(_REHEARSED, len(chances) // len(used)) - np.maximum(used, found)).clip(0)
+        return rare + self.wary * 2 * used * (2 * used > chances.sum(0))
+
+    def path(self, lessons: Lessons, strengths: list[float]) -> Iterator[tuple[LinearHead, float]]:
         """For each strength the head, and the log odds by which agreeing with `start` kept an AP out of the data.
 
         That second figure takes up the effect of selection, which would otherwise teach that `start` is always wrong.
         """
         start, rehearsal, classes = _revived(self.start, lessons.labels), self.rehearsal, len(self.start.bias)
-        # A class that the model finds in the data and the labeller never uses is a convention, and is not rehearsed.
-        met = [np.bincount(each, minlength=classes) for each in (lessons.labels, lessons.log_chances(start).argmax(1))]
-        shares = (_REHEARSED - np.maximum(*met)).clip(0) / np.bincount(rehearsal.labels, minlength=classes).clip(1)
+        shares = self._rehearsed(lessons) / np.bincount(rehearsal.labels, minlength=classes).clip(1)
         rehearsal = rehearsal[shares[rehearsal.labels] > 0]
         targets = np.vstack([np.eye(classes)[lessons.labels], np.exp(rehearsal.log_chances(self.start))])
         targets[len(lessons.labels) :] *= shares[rehearsal.labels, None]
@@ -116,6 +123,9 @@ class Updater:
 
         values = np.zeros(2 + inputs.shape[1] * classes)
         for strength in strengths:
+            if strength == np.inf and not self.selected:
+                yield self.start, 0
+                continue
             options = {"maxiter": 100, "ftol": 1e-6}
             values = minimize(cost, values, (strength,), jac=True, method="L-BFGS-B", options=options).x
             selection = _SELECTION_SPREAD * min(values[1], 0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from hashlib import blake2b
 
 import numpy as np
+from numpy.typing import NDArray
 
 from praat_dualglob.corpus.tiers import Item
 from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
@@ -76,7 +77,7 @@ def bare_pitches(contours: Sequence[tuple[str, Contour]], skipped: Skipped, *, s
         for file, contour, values in own:
             given_s = contour.step_s or (contour.duration_s and contour.duration_s / len(values)) or step_s
             usual_s = _USUAL_SYLLABLE_S * (contour.phrase.syllables or _USUAL_SYLLABLES)
-            track = _track(
+            track = bare_track(
                 offset_hz + slope * values, given_s or (usual_s / len(values) if is_stretched else _PAPER_STEP_S)
             )
             identity = blake2b(np.nan_to_num(values).round(3).tobytes(), digest_size=6).hexdigest()
@@ -93,7 +94,8 @@ def _to_hertz(values: Values, is_min_max: bool) -> tuple[float, float, tuple[flo
     return offset_hz, slope, (offset_hz + slope * least, offset_hz + slope * most)
 
 
-def _track(f0_hz: Values, step_s: float) -> PitchTrack:
+def bare_track(f0_hz: NDArray[np.floating], step_s: float) -> PitchTrack:
+    """With the voicing and intensity of a usual recording."""
     voiced = np.isfinite(f0_hz)
     intensity_db = np.where(voiced, _VOICED_DB, _UNVOICED_DB)
     return PitchTrack(step_s / 2, step_s, *np.array([f0_hz, voiced, intensity_db], np.float32))

@@ -14,7 +14,7 @@ from praat_dualglob.errors import DualGlobError
 from praat_dualglob.pitch.track import TrackerSettings
 from praat_dualglob.training.data.cache import cached_pitch
 from praat_dualglob.training.data.labelled import CLIPS, LabelledData, Source
-from praat_dualglob.training.data.lone_phrases import Describer, LonePhrase, read_paths
+from praat_dualglob.training.data.lone_phrases import Describer, LonePhrase, describe, read_paths
 from praat_dualglob.training.data.sheets import Sheet
 from praat_dualglob.training.examples import LabelledVoice
 
@@ -40,7 +40,9 @@ def read_clips(
     sources = [
         Source(name, partial(_with_pitch, root, name, phrase, pitch, channel)) for name, phrase in phrases.items()
     ]
-    return LabelledData(CLIPS, sources, True, problems, describer.skipped)
+    return LabelledData(
+        CLIPS, sources, True, problems, describer.skipped, lone=describe(phrases.values(), has_sound=True)
+    )
 
 
 def _from_paths(by_path: dict[str, tuple[str, str]], describer: Describer) -> dict[str, LonePhrase]:

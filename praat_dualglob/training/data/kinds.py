@@ -24,7 +24,7 @@ from praat_dualglob.training.data.labelled import (
     Skipped,
     Source,
 )
-from praat_dualglob.training.data.lone_phrases import Describer, read_paths
+from praat_dualglob.training.data.lone_phrases import Describer, describe, read_paths
 from praat_dualglob.training.data.sheets import TABLE_SUFFIXES, Sheet, read_arrays, read_sheet
 from praat_dualglob.training.data.simulations import MARK, read_simulation
 
@@ -181,7 +181,8 @@ class _Reader:
         skipped = self._describer.skipped
         pitches = bare_pitches(contours, skipped, step_s=self._step_s)
         sources = [source(name, list(own)) for name, own in groupby(pitches, lambda each: each.file)]
-        return LabelledData(CONTOURS, sources, True, problems, skipped)
+        lone = describe([each.contour.phrase for each in pitches], has_sound=False)
+        return LabelledData(CONTOURS, sources, True, problems, skipped, lone=lone)
 
     def _clips(self, root: Path, sounds: list[Path], table: tuple[str, Sheet] | None) -> LabelledData:
         from praat_dualglob.training.data.clips import read_clips

@@ -29,6 +29,15 @@ class Source:
     voices: Callable[[TrackerSettings], list[LabelledVoice]]
 
 
+@dataclass(frozen=True)
+class Lone:
+    """What is known of most APs in data where each stands alone, without neighbours or syllable times."""
+
+    has_sound: bool
+    has_counts: bool
+    has_text: bool
+
+
 @dataclass
 class Skipped:
     """Labels that cannot be used: how many for each reason, and where the first one stands."""
@@ -54,6 +63,7 @@ class LabelledData:
     problems: list[Problem] = field(default_factory=list)
     skipped: Skipped = field(default_factory=Skipped)
     selected: bool = False  # the labels are of APs that a person picked after seeing the model's answers
+    lone: Lone | None = None
     jobs: int | None = None
     _tracked: dict[TrackerSettings, list[list[LabelledVoice]]] = field(default_factory=dict, repr=False)
 

@@ -1,7 +1,7 @@
 """An AP that stands alone, as a clip or a ready contour: what its row or its path says, and what must be guessed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
@@ -14,11 +14,12 @@ from praat_dualglob.corpus.speakers import _SEXES, Speakers
 from praat_dualglob.corpus.syllables import Syllabifier
 from praat_dualglob.corpus.tables import Row
 from praat_dualglob.corpus.tiers import Item
+from praat_dualglob.ktobi.hangul import hangul_syllables
 from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.ktobi.spellings import read_ending, read_label
 from praat_dualglob.ktobi.units import Phrase, Syllable
 from praat_dualglob.pitch.track import PitchTrack
-from praat_dualglob.training.data.labelled import UNNAMED, Skipped, known_ending
+from praat_dualglob.training.data.labelled import UNNAMED, Lone, Skipped, known_ending
 from praat_dualglob.training.data.sheets import Sheet
 from praat_dualglob.training.examples import LabelledVoice
 
@@ -47,6 +48,12 @@ class LonePhrase:
         phrase = Phrase(span.start_s, span.end_s, self.text, tuple(Syllable(*pair) for pair in pairwise(edges_s)))
         labels = [self.pattern], [self.ending]
         return LabelledVoice(_in_silence(track), [phrase], *labels, self.speaker, self.sex, file, extremes_hz, identity)
+
+
+def describe(phrases: Collection[LonePhrase], *, has_sound: bool) -> Lone:
+    counted = sum(bool(phrase.syllables or hangul_syllables(phrase.text)) for phrase in phrases)
+    spelled = sum(bool(hangul_syllables(phrase.text)) for phrase in phrases)
+    return Lone(has_sound, 2 * counted > len(phrases), 2 * spelled > len(phrases))
 
 
 def _in_silence(track: PitchTrack) -> PitchTrack:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +60,7 @@ class Sheet:
             if text.casefold() in MISSING:
                 return np.nan
         try:
-            return float(re.sub(r"(?i)^'|\s*hz$", "", text).replace(",", ".").replace("\u2212", "-"))
+            return float(re.sub(r"(?i)^'|\s*hz$", "", normalize("NFKC", text)).replace(",", ".").replace("\u2212", "-"))
         except ValueError:
             raise self.fault(
                 row, f'"{text}" in column {column} is not a number. Correct it, or empty the cell.'

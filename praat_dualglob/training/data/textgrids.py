@@ -78,9 +78,13 @@ def read_corpus(
     copied = copies_among(provenances)
     selected = any(each.refused or (each.echoes and is_copy) for each, is_copy in zip(provenances, copied, strict=True))
     copies = iter(copied)
+    # A short file may have no medial mark by chance. If others have one, its blanks are unknown too.
+    marks_medial = any(each.references.marks_medial for _, _, voices in grids for each in voices)
     sources, skipped = [], Skipped()
     for recording, span, voices in grids:
-        usable = [_usable(each, recording.name, skipped, is_copy=next(copies)) for each in voices]
+        usable = [
+            _usable(each, recording.name, skipped, is_copy=next(copies), marks_medial=marks_medial) for each in voices
+        ]
         if usable := [each for each in usable if any(each.references.patterns)]:
             sources.append(Source(recording.name, partial(_with_pitch, recording, span, usable, options, pitch)))
     return LabelledData(CORPUS, sources, options.speaker is not None, problems, skipped, selected)
@@ -130,7 +134,7 @@ def _label_spans(labels: Tier) -> Iterator[tuple[float, float]]:
             start_s = None
 
 
-def _usable(labelled: _Labelled, name: str, skipped: Skipped, *, is_copy: bool) -> _Labelled:
+def _usable(labelled: _Labelled, name: str, skipped: Skipped, *, is_copy: bool, marks_medial: bool) -> _Labelled:
     references, left_out = without_predictions(labelled.references, labelled.provenance, is_copy=is_copy)
     for index, reason in left_out:
         skipped.add(reason, f"{name} at {labelled.voice.units[index].start_s:.2f} s")
@@ -138,7 +142,9 @@ def _usable(labelled: _Labelled, name: str, skipped: Skipped, *, is_copy: bool) 
         skipped.add(label.reason, f'"{label.text}" in {name}, tier {label.tier}, at {label.start_s:.2f} s')
     for item in references.unmatched:
         skipped.add("the label's span is not that of an AP", f"{name} at {item.start_s:.2f} s")
-    return replace(labelled, references=references)
+    unknown = references.blank_medial if marks_medial else ()
+    endings = tuple(None if index in unknown else known_ending(each) for index, each in enumerate(references.endings))
+    return replace(labelled, references=replace(references, endings=endings))
 
 
 def _with_pitch(
@@ -158,7 +164,7 @@ def _with_pitch(
             sound.track,
             phrases_of(each.voice, sound.track),
             each.references.patterns,
-            [known_ending(ending) for ending in each.references.endings],
+            each.references.endings,
             each.voice.name or recording.speaker,
             "" if each.voice.name else recording.sex,
             recording.name,
