@@ -19,6 +19,7 @@ COMMANDS = [
     "train",
     "simulate",
     "experiment",
+    "plugin",
 ]
 
 SOME_FAILED = 1

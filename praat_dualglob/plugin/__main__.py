@@ -1,0 +1,67 @@
+"""Answer one request from Praat: `python -m praat_dualglob.plugin STEM` reads STEM.request and writes STEM.reply."""
+
+import os
+import sys
+import time
+import traceback
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from praat_dualglob.errors import DualGlobError
+from praat_dualglob.plugin.choices import option_hint
+from praat_dualglob.plugin.messages import JOB_FILES, Request, Row, read_request, reply_bytes
+
+_OPTIONS, _FOLDER = '"Annotate with options..."', '"Annotate a folder..."'
+# For each action its module and function, imported only when asked for, and the form that has its options.
+_ACTIONS = {
+    "annotate": ("objects", "annotate_objects", _OPTIONS),
+    "draw": ("figure", "draw_objects", _OPTIONS),
+    "review": ("review", "review_objects", _OPTIONS),
+    "review folder": ("review_folder", "review_folder", _FOLDER),
+    "annotate folder": ("folders", "annotate_folder", "this form"),
+    "report": ("folders", "open_report", _FOLDER),
+    "train": ("models", "make_model", "this form"),
+    "test": ("self_test", "label_a_rise", ""),
+}
+_ABANDONED_S = 24 * 3600
+
+
+def _answer(request: Request) -> list[Row]:
+    module, function, form = _ACTIONS[request.text("action")]
+    try:
+        return getattr(import_module(f"{__package__}.{module}"), function)(request)
+    except DualGlobError as error:
+        message = f"{request.text('name') or 'AP tones'}: {error}\n{option_hint(str(error), form)}"
+    except Exception:  # noqa: BLE001 (Praat can show only what is in the reply)
+        message = f"A fault in praat-dualglob. Please report it.\n{traceback.format_exc(limit=-2)}"
+    return [{"kind": "error", "text": message.strip()}]
+
+
+def _sweep(folder: Path) -> None:
+    """Remove what a killed Praat left."""
+    for path in folder.glob(JOB_FILES):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _ABANDONED_S:
+                path.unlink()
+
+
+def main(stem: Path) -> None:
+    # Praat 6.4 reads one pipe to its end before the other, so a library's warnings could hang both programs.
+    silence = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(silence, 1)
+    os.dup2(silence, 2)
+    reply = stem.with_suffix(".reply")
+    try:
+        reply.write_bytes(reply_bytes(_answer(read_request(stem))))
+    except BaseException:
+        reply.unlink(missing_ok=True)
+        raise
+    for suffix in (".request", ".grid", ".sound"):  # in case Praat was killed while it waited
+        stem.with_suffix(suffix).unlink(missing_ok=True)
+    _sweep(stem.parent)
+    os._exit(0)  # Taking torch apart would cost half a second.
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,22 @@
+form Annotate AP tones
+    comment Give a tier by name or number, or leave it empty to have it found by its usual name.
+    sentence AP_tier
+    sentence Syllable_tier
+    sentence Word_tier
+    sentence Phone_tier
+    optionmenu Pitch_tracker: 1
+        option pyin
+        option praat
+    boolean Use_text 1
+    comment Leave the model file empty for the model that comes with the plugin.
+    infile Model_file
+endform
+
+@start
+@takeRecording
+@tell: "quiet", string$ (editorInfo$ <> "")
+@tellOptions
+@ask: "annotate"
+@finish
+
+include tool.praat

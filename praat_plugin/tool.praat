@@ -1,0 +1,171 @@
+# Talking to the Python tool. A request is lines of "name<tab>value". The reply is a Table, one row for each
+# thing to do, whose column "kind" says what. Files exist only while the tool runs.
+
+procedure start
+    if praatVersion >= 7000
+        askForTrust ()
+    endif
+    home$ = defaultDirectory$
+    selection# = selected# ()
+    grid = 0
+    extracted = 0
+    reply = 0
+    # A Hangul letter keeps Praat from choosing Latin-1 for the file.
+    request$ = unicode$ (44032) + newline$
+endproc
+
+procedure tell: .name$, .value$
+    request$ += .name$ + tab$ + replace$ (.value$, newline$, " ", 0) + newline$
+endproc
+
+# Sets grid, and sound or else soundFile$, from the editor that the script was started in or from the selection.
+procedure takeRecording
+    editorInfo$ = nocheck Editor info
+    sound = 0
+    if editorInfo$ <> ""
+        grid = extractNumber (editorInfo$, "Editor name: ")
+        selectionStart = extractNumber (editorInfo$, "Selection start: ")
+        selectionEnd = extractNumber (editorInfo$, "Selection end: ")
+        .info$ = nocheck LongSound info
+        if .info$ = ""
+            Select: extractNumber (editorInfo$, "Editor start: "), extractNumber (editorInfo$, "Editor end: ")
+            nocheck Extract selected sound (preserve times)
+            Select: selectionStart, selectionEnd
+        endif
+        endeditor
+        if .info$ = ""
+            if numberOfSelected () = 1 and numberOfSelected ("Sound") = 1
+                extracted = selected ()
+                for .i to size (selection#)
+                    if selection# [.i] = extracted
+                        extracted = 0
+                    endif
+                endfor
+            endif
+            if extracted = 0
+                @fail: "This window has no sound. Select the Sound together with the TextGrid, and click View & Edit."
+            endif
+            sound = extracted
+            Rename: "dualglob_working_copy"
+        endif
+    else
+        grid = selected ("TextGrid")
+        .info$ = ""
+        if numberOfSelected ("LongSound")
+            sound = selected ("LongSound")
+            selectObject: sound
+            .info$ = Info
+        else
+            sound = selected ("Sound")
+        endif
+    endif
+    soundFile$ = extractLine$ (.info$, "File name: ")
+    @tell: "sound_file", soundFile$
+    selectObject: grid
+    @tell: "name", selected$ ("TextGrid")
+endproc
+
+# Runs the tool, changes the grid's tiers as it says, and leaves the rest of its reply in the Table `reply`.
+procedure ask: .action$
+    .python$ = "(not installed)"
+    if fileReadable (home$ + "/python.txt")
+        .python$ = readFile$ (home$ + "/python.txt")
+    endif
+    # A user's script may have fixed the random seed, so the number alone is not enough.
+    repeat
+        .stem$ = home$ + "/job-" + string$ (randomInteger (1, 1e9))
+    until not fileReadable (.stem$ + ".request") and not fileReadable (.stem$ + ".reply")
+    writeFile: .stem$ + ".request", request$, "action", tab$, .action$, newline$
+    if grid
+        nocheck selectObject: grid
+        nocheck Save as binary file: .stem$ + ".grid"
+        if soundFile$ = ""
+            nocheck selectObject: sound
+            nocheck Save as binary file: .stem$ + ".sound"
+        endif
+    endif
+    # Praat 6.3 ignores a failure here and later versions stop at it, so only the reply counts.
+    nocheck runSubprocess: .python$, "-P", "-m", "praat_dualglob.plugin", .stem$
+    if fileReadable (.stem$ + ".reply")
+        reply = Read from file: .stem$ + ".reply"
+    endif
+    deleteFile: .stem$ + ".request"
+    deleteFile: .stem$ + ".grid"
+    deleteFile: .stem$ + ".sound"
+    deleteFile: .stem$ + ".reply"
+    if reply = 0
+        @fail: "Python did not start, or did not finish: " + .python$ + newline$ +
+        ... "In a terminal, run:  python -m praat_dualglob plugin install"
+    endif
+    if object$ [reply, 1, "kind"] = "error"
+        @fail: object$ [reply, 1, "text"]
+    endif
+    if grid
+        selectObject: grid
+    endif
+    for .row to object [reply].nrow
+        .kind$ = object$ [reply, .row, "kind"]
+        .text$ = object$ [reply, .row, "text"]
+        .tier = number (object$ [reply, .row, "tier"])
+        .at = number (object$ [reply, .row, "at"])
+        if .kind$ = "text"
+            Set interval text: .tier, .at, .text$
+        elsif .kind$ = "boundary"
+            Insert boundary: .tier, .at
+        elsif .kind$ = "point"
+            Insert point: .tier, .at, .text$
+        elsif .kind$ = "remove boundary"
+            Remove left boundary: .tier, .at
+        elsif .kind$ = "remove point"
+            Remove point: .tier, .at
+        elsif .kind$ = "interval tier"
+            Insert interval tier: .tier, "new"
+            Set tier name: .tier, .text$
+        elsif .kind$ = "point tier"
+            Insert point tier: .tier, "new"
+            Set tier name: .tier, .text$
+        elsif .kind$ = "remove tier"
+            Remove tier: .tier
+        elsif .kind$ = "info"
+            appendInfoLine: .text$
+        endif
+    endfor
+endproc
+
+procedure dropReply
+    if reply
+        removeObject: reply
+    endif
+    reply = 0
+endproc
+
+procedure finish
+    @dropReply
+    if extracted
+        nocheck removeObject: extracted
+    endif
+    selectObject ()
+    for .i to size (selection#)
+        nocheck plusObject: selection# [.i]
+    endfor
+endproc
+
+procedure fail: .message$
+    @finish
+    exitScript: .message$, newline$
+endproc
+
+# The fields that the two forms for annotating share.
+procedure tellOptions
+    @tellTiers
+    @tell: "phone_tier", phone_tier$
+    @tell: "pitch", pitch_tracker$
+    @tell: "use_text", string$ (use_text)
+    @tell: "model", model_file$
+endproc
+
+procedure tellTiers
+    @tell: "ap_tier", aP_tier$
+    @tell: "syllable_tier", syllable_tier$
+    @tell: "word_tier", word_tier$
+endproc
