@@ -16,6 +16,7 @@ COMMANDS = [
     "annotate",
     "check",
     "evaluate",
+    "report",
     "train",
     "simulate",
     "experiment",

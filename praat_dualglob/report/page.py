@@ -1,0 +1,127 @@
+"""The HTML page. Summaries are written into it; the list of APs is data, which its script shows a few at a time."""
+
+import json
+from base64 import b64encode
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from importlib.resources import files
+from math import ceil
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from praat_dualglob import __version__
+from praat_dualglob.corpus.discovery import Problem
+from praat_dualglob.ktobi.patterns import SYMBOLS
+from praat_dualglob.report import summaries
+from praat_dualglob.report.flags import MEANINGS
+from praat_dualglob.report.methods import Methods, counted
+from praat_dualglob.report.reading import Row
+from praat_dualglob.report.scores import Scoreboard
+
+GENERATOR = "praat-dualglob report"
+
+
+@dataclass(frozen=True)
+class Page:
+    """`audible` counts the rows whose sound was read, and `clips` holds base64 WAV files by row number."""
+
+    title: str
+    rows: Sequence[Row]
+    audible: int
+    clips: dict[int, str]
+    problems: Sequence[Problem]
+    notes: Sequence[Problem]
+    methods: Methods
+    scores: Scoreboard | None
+    shorten: Callable[[str], str]
+
+
+def render(page: Page) -> bytes:
+    template, script, style = (
+        files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "page.js", "page.css")
+    )
+    speakers = {name: page.shorten(name) for name in {row.speaker for row in page.rows}}
+    rows = [
+        row if speakers[row.speaker] == row.speaker else replace(row, speaker=speakers[row.speaker])
+        for row in page.rows
+    ]
+    contours = summaries.mean_contours(rows)
+    heights_st = (st for each in contours.values() for line in each.values() for st in (*line.low_st, *line.high_st))
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters.update(counted=counted, number="{:,}".format, percent="{:.1%}".format, polyline=_polyline)
+    text = environment.from_string(template).render(
+        page=page,
+        generator=f"{GENERATOR} {__version__}",
+        files=len({row.recording.name for row in rows}),
+        speakers=len(speakers),
+        by_person=sum(row.by_person for row in rows),
+        flagged=sum(bool(row.flags) for row in rows),
+        patterns=summaries.pattern_counts(rows),
+        paper=summaries.PAPER_COUNTS,
+        symbols=SYMBOLS,
+        breakdowns=summaries.breakdowns(rows),
+        boundaries=summaries.boundary_counts(rows),
+        confidence=summaries.confidence_counts(rows),
+        contours=contours,
+        reach_st=2 * ceil(max(map(abs, heights_st), default=0) / 2 + 0.01),
+        flags=Counter(flag for row in rows for flag in row.flags),
+        meanings=MEANINGS,
+        flagged_files=summaries.flagged_files(rows),
+        left_out=_by_cause(page.problems, page.shorten),
+        lacking=_by_cause(page.notes, page.shorten),
+        data=_data(rows, page),
+        style=Markup(style),
+        script=Markup(script),
+        script_digest=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+    return text.encode(errors="replace")  # for a file name that is not valid Unicode
+
+
+def _by_cause(problems: Iterable[Problem], shorten: Callable[[str], str]) -> dict[str, list[str]]:
+    """The messages stay out of the page, since they may hold paths."""
+    names = defaultdict(list)
+    for problem in problems:
+        names[problem.cause].append(shorten(problem.name))
+    return names
+
+
+def _polyline(heights_st: Sequence[float], reach_st: float, *, back: bool = False) -> str:
+    """Points in a square of 100, whose height runs from `reach_st` above the median to as far below."""
+    points = [f"{100 * n / (len(heights_st) - 1):g},{50 - 50 * st / reach_st:.1f}" for n, st in enumerate(heights_st)]
+    return " ".join(reversed(points) if back else points)
+
+
+def _data(rows: Sequence[Row], page: Page) -> Markup:
+    """JSON for page.js. Words that recur are numbers into `words`."""
+    words: dict[str, int] = {}
+    names = {name: page.shorten(name) for name in {row.recording.name for row in rows}}
+
+    def numbered(texts: Iterable[str]) -> list[int]:
+        return [words.setdefault(text, len(words)) for text in texts]
+
+    columns = {
+        "file": numbered(names[row.recording.name] for row in rows),
+        "speaker": numbered(row.speaker for row in rows),
+        "text": numbered(row.text for row in rows),
+        "pattern": numbered(row.pattern for row in rows),
+        "boundary": numbered(row.boundary_tone for row in rows),
+        "predicted": numbered(row.predicted for row in rows),
+        "runnerUp": numbered(row.runner_up for row in rows),
+        "source": numbered("person" if row.by_person else "model" for row in rows),
+        "flags": numbered(" ".join(row.flags) for row in rows),
+    }
+    data = {
+        "worded": columns,
+        "words": list(words),
+        "start": [round(row.start_s, 3) for row in rows],
+        "lengthMs": [round(1000 * (row.end_s - row.start_s)) for row in rows],
+        "syllables": [row.syllables for row in rows],
+        "confidence": [row.confidence for row in rows],
+        "clips": page.clips,
+    }
+    head = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    # Without "<", nothing can end the script element that holds this.
+    return Markup("\n".join([head, *(row.drawing for row in rows)]).replace("<", "\\u003c"))

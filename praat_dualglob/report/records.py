@@ -1,0 +1,60 @@
+"""The settings that `annotate` recorded, read with care: the record is a file that anyone may have edited."""
+
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from praat_dualglob.annotation.provenance import recorded_runs
+from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.errors import DualGlobError
+from praat_dualglob.pitch.arguments import check_settings
+from praat_dualglob.pitch.track import TrackerSettings
+
+TRACKERS = {"pyin": "pYIN (Mauch and Dixon 2014)", "praat": "Praat's autocorrelation method"}
+_TEXT_OPTIONS = [each.name for each in fields(CorpusOptions) if each.type == str | None]
+
+
+@dataclass(frozen=True)
+class RecordedRun:
+    """`model_file` is empty for the shipped model. Of the `options`, paths are left out: only their names are kept."""
+
+    version: str
+    model_file: str
+    model_digest: str
+    recipe: str
+    pitch: str
+    tracker: TrackerSettings
+    use_text: bool
+    pooled: bool
+    options: CorpusOptions
+
+
+def runs_behind(path: Path) -> list[RecordedRun]:
+    """Latest last. One that is damaged is as good as missing."""
+    runs = []
+    for run in recorded_runs(path):
+        with suppress(LookupError, TypeError, ValueError, AttributeError, DualGlobError):
+            model, pitch, options = run["model"], run["pitch"], run["options"]
+            tracker = TrackerSettings(**{each.name: pitch[each.name] for each in fields(TrackerSettings)})
+            check_settings(tracker)
+            given = {name: options[name].strip() for name in _TEXT_OPTIONS if name in options}
+            if pitch["method"] in TRACKERS:
+                runs.append(
+                    RecordedRun(
+                        str(run["version"]),
+                        str(model["file"] or ""),
+                        str(model["sha256"]),
+                        str(model["recipe"]),
+                        pitch["method"],
+                        tracker,
+                        bool(run["use_text"]),
+                        bool(run["pooled_by_speaker"]),
+                        CorpusOptions(**given, channel=int(options.get("channel", 0)) or None),
+                    )
+                )
+    return runs
+
+
+def filled_in(options: CorpusOptions, run: RecordedRun) -> CorpusOptions:
+    """`options`, with the run's wherever none was given."""
+    return replace(run.options, **{name: value for name, value in vars(options).items() if value is not None})

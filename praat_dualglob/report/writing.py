@@ -1,0 +1,160 @@
+"""From a corpus to the report's file."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from operator import methodcaller
+from pathlib import Path
+
+from praat_dualglob.annotation.file_job import FAULT
+from praat_dualglob.annotation.provenance import recorded_sounds
+from praat_dualglob.annotation.workers import Crash, Workers, available_cores
+from praat_dualglob.corpus.discovery import Problem, Recording, find_recordings
+from praat_dualglob.corpus.file_names import fold
+from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.corpus.saving import write_atomically
+from praat_dualglob.errors import UsageError
+from praat_dualglob.evaluation.comparison import Choice
+from praat_dualglob.evaluation.corpus import evaluate_corpus
+from praat_dualglob.model.recipe import DEFAULT
+from praat_dualglob.report import CLIPS
+from praat_dualglob.report.clips import cut_clips, least_confident
+from praat_dualglob.report.methods import write_methods
+from praat_dualglob.report.names import shortener, title_of
+from praat_dualglob.report.page import GENERATOR, Page, render
+from praat_dualglob.report.reading import Reading, Row, Source, read_recording
+from praat_dualglob.report.records import RecordedRun, filled_in, runs_behind
+from praat_dualglob.report.scores import scoreboard
+
+_FILE_COST = 100_000  # in bytes of sound
+_WORKER_COST = 30_000_000  # about a second's work
+_MOST_WORKERS = 8
+
+
+@dataclass(frozen=True)
+class Report:
+    """What was written. Files with `problems` are left out or not scored; `notes` say what others lack."""
+
+    aps: int
+    files: int
+    clips: int
+    problems: list[Problem]
+    notes: list[Problem]
+
+
+class _Job:
+    """What a worker process can be asked to do."""
+
+    read = staticmethod(read_recording)
+    cut = staticmethod(cut_clips)
+
+
+def write_report(
+    paths: Sequence[Path],
+    out: Path,
+    options: CorpusOptions = CorpusOptions(),  # noqa: B008 (frozen)
+    *,
+    choice: Choice | None = None,
+    clips: int = CLIPS,
+    pitch: str | None = None,
+    jobs: int | None = None,
+    progress: Callable[[float, float], None] = lambda done, total: None,
+) -> Report:
+    """Write the page about the annotated TextGrids in `paths`, with the sound of up to `clips` APs.
+
+    `choice` names the tiers to score against. Options that are not given are those that `annotate` recorded.
+    """
+    _check_out(out)
+    options = replace(options, audio=options.audio or recorded_sounds(paths))
+    shared = [run for path in paths[:1] for run in runs_behind(path)]
+    usual = filled_in(options, shared[-1]) if shared else options
+    recordings, problems = find_recordings(paths, usual, need_sound=False)
+    if not recordings:
+        raise UsageError(f"no TextGrids in {', '.join(map(str, paths))}. Give the folder that you annotated.")
+    evaluation = evaluate_corpus(paths, choice, usual, jobs=jobs) if choice else None
+
+    runs_in = cache(runs_behind)
+    sources = [_source(each, runs_in(each.grid_path.parent), options, pitch) for each in recordings]
+    with Workers(_Job(), _worker_count(recordings, jobs)) as workers:
+        readings = _read_all(sources, workers, progress)
+        problems += [each.problem for each in readings.values() if each.problem]
+        readings = {recording: each for recording, each in readings.items() if each.rows}
+        if not readings:
+            raise UsageError(f"nothing to report. {problems[0].name}: {problems[0].message}")
+        rows = [row for each in readings.values() for row in each.rows]
+        audible = [index for index, row in enumerate(rows) if readings[row.recording].has_sound]
+        sounds = _cut_all(rows, least_confident(rows, audible, clips), sources, workers)
+
+    left_out = {each.name for each in problems}
+    unscored = [each for each in evaluation.problems if each.name not in left_out] if evaluation else []
+    notes = [note for each in readings.values() for note in each.notes]
+    runs = [runs_in(each.grid_path.parent) for each in readings]
+    methods = write_methods(
+        rows,
+        list(dict.fromkeys(run for each in runs for run in each)),
+        unrecorded=runs.count([]),
+        derived=Counter(name for each in readings.values() for name in each.derived),
+        evaluation=evaluation,
+    )
+    shorten = shortener(paths, recordings)
+    scores = scoreboard(evaluation, shorten) if evaluation else None
+    page = Page(title_of(paths), rows, len(audible), sounds, problems, notes + unscored, methods, scores, shorten)
+    write_atomically(out, render(page))
+    return Report(len(rows), len(readings), len(sounds), problems + unscored, notes)
+
+
+def _check_out(out: Path) -> None:
+    """Before the long run. Only an earlier report is ever replaced, so a slip cannot cost any other file."""
+    target = Path(os.path.realpath(out))
+    if fold(target.suffix) not in (".html", ".htm") or os.path.isdir(target):  # noqa: PTH112 (is_dir can raise)
+        raise UsageError(f"--out {out} is a folder or another kind of file. Give a name such as report.html.")
+    nearest = next(filter(os.path.exists, (target, *target.parents)))
+    if not os.access(nearest, os.R_OK | os.W_OK) or not (nearest.is_file() if nearest == target else nearest.is_dir()):
+        raise UsageError(f"--out {out} cannot be written. Give a place that is not read-only.")
+    if nearest == target:
+        with target.open("rb") as file:
+            if (start := file.read(1000)) and GENERATOR.encode() not in start:
+                raise UsageError(f"--out {out} exists, and is not a report that this tool wrote. Give another name.")
+
+
+def _source(recording: Recording, runs: Sequence[RecordedRun], given: CorpusOptions, pitch: str | None) -> Source:
+    options = list(dict.fromkeys([*(filled_in(given, run) for run in reversed(runs)), given]))
+    tracker, method = (runs[-1].tracker, runs[-1].pitch) if runs else (DEFAULT.tracker, "pyin")
+    return Source(recording, options, tracker, pitch or method)
+
+
+def _worker_count(recordings: Sequence[Recording], jobs: int | None) -> int:
+    cost = _FILE_COST * len(recordings)
+    for recording in recordings:
+        with suppress(OSError):
+            cost += recording.sound_path.stat().st_size if recording.sound_path else 0
+    worthwhile = min(len(recordings), cost // _WORKER_COST, jobs or _MOST_WORKERS)
+    return min(worthwhile, available_cores()) if worthwhile > 1 else 1
+
+
+def _read_all(
+    sources: Sequence[Source], workers: Workers, progress: Callable[[float, float], None]
+) -> dict[Recording, Reading]:
+    readings = {}
+    for source, reading in zip(sources, workers.map(methodcaller("read", each) for each in sources), strict=True):
+        if isinstance(reading, Crash):
+            message = "the process working on this file died, perhaps for lack of memory. Run again, with --jobs 1."
+            reading = Reading(problem=Problem(source.recording.name, FAULT, message))
+        readings[source.recording] = reading
+        progress(len(readings), len(sources))
+    return readings
+
+
+def _cut_all(rows: Sequence[Row], chosen: Sequence[int], sources: Sequence[Source], workers: Workers) -> dict[int, str]:
+    spans_s: dict[Recording, dict[int, tuple[float, float]]] = defaultdict(dict)
+    for index in chosen:
+        spans_s[rows[index].recording][index] = rows[index].start_s, rows[index].end_s
+    tasks = (
+        methodcaller("cut", each.recording.sound_path, each.options[0].channel, spans_s[each.recording])
+        for each in sources
+        if each.recording in spans_s
+    )
+    return {index: clip for cut in workers.map(tasks) if not isinstance(cut, Crash) for index, clip in cut.items()}
