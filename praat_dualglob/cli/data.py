@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from praat_dualglob.cli import SOME_FAILED
-from praat_dualglob.cli.options import option
 from praat_dualglob.cli.printing import count, progress_bar, warn
 
 if TYPE_CHECKING:
@@ -28,18 +27,31 @@ _MOST_LISTED = 30
 
 DATA_HELP = "TextGrids with sounds, clips of single APs, a table of F0 contours, or what `simulate` wrote."
 Data = Annotated[Path, typer.Argument(metavar="DATA", help=DATA_HELP)]
-LabelTier = option(str, "TIER", "The tier or column of labels; dg-pattern for the APs that you have checked.")
-BoundaryTier = option(str, "TIER", "The tier or column of boundary tones.  [default: one named boundary]")
+LabelTier = Annotated[
+    str | None,
+    typer.Option(metavar="TIER", help="The tier or column of labels; dg-pattern for the APs that you have checked."),
+]
+BoundaryTier = Annotated[
+    str | None,
+    typer.Option(metavar="TIER", help="The tier or column of boundary tones.  [default: one named boundary]"),
+]
 FoldLabels = Annotated[
     bool, typer.Option("--fold-labels", help="Read one letter per syllable, as in LHLLH, as a pattern.")
 ]
-Column = option(
-    list[str],
-    "ROLE=NAME",
-    "A table's own name for a column; may be repeated. "
-    "Roles: label, f0, speaker, sex, syllables, text, boundary, file, id, time, length, duration.",
-)
-FrameStep = option(float, "SECONDS", "The time between a table's F0 values, if it has no times.", min=0.001, max=0.1)
+Column = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="ROLE=NAME",
+        help="A table's own name for a column; may be repeated. "
+        "Roles: label, f0, speaker, sex, syllables, text, boundary, file, id, time, length, duration.",
+    ),
+]
+FrameStep = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SECONDS", help="The time between a table's F0 values, if it has no times.", min=0.001, max=0.1
+    ),
+]
 
 
 def open_data(

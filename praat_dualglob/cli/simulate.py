@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from praat_dualglob.cli import printing
-from praat_dualglob.cli.options import Quiet, option
+from praat_dualglob.cli.options import Quiet
 from praat_dualglob.cli.train import Seed
 from praat_dualglob.errors import UsageError
 
@@ -16,7 +16,12 @@ _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _OTHER_TABLES = (".xlsx", ".xls", ".txt", ".npy", ".json", ".wav", ".textgrid")
 
 _Out = Annotated[Path, typer.Option(metavar="PATH", help="A new .npz, .csv or .tsv file, or a new folder for speech.")]
-_Count = option(int, "N", f"How many APs.  [default: {_CONTOURS} contours, {_SPOKEN} spoken]", min=1, max=1_000_000)
+_Count = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", help=f"How many APs.  [default: {_CONTOURS} contours, {_SPOKEN} spoken]", min=1, max=1_000_000
+    ),
+]
 
 
 def command(*, out: _Out, count: _Count = None, seed: Seed = 42, quiet: Quiet = False) -> None:

@@ -18,7 +18,7 @@ from praat_dualglob.cli.data import (
     load_examples,
     open_data,
 )
-from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Tracker, option, reads_corpus
+from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Tracker, reads_corpus
 from praat_dualglob.cli.printing import count, progress_bar, warn
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.errors import UsageError
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from praat_dualglob.training.data import LabelledData
     from praat_dualglob.training.examples import Examples
 
-_FEW_APS = 3000  # below this, adapting does better than starting from nothing
+_FEW_APS = 2000  # too few for a network that starts from nothing
 _FEWEST_STEPS = 600  # The default recipe's epochs suit a large simulation, and are too few for a small corpus.
 
 
@@ -50,14 +50,26 @@ _Out = Annotated[Path, typer.Option(metavar="FILE", help="The model to write, su
 _Start = Annotated[
     str | None, typer.Option("--from", metavar="default|FILE", help="Adapt this model. Best for a few hundred APs.")
 ]
-_Recipe = option(RecipeName, "default|paper", "The input, network and training.  [default: default]")
-_Head = option(HeadName, "lr|rf|lightgbm", "The classifier on the frozen encoder.  [default: lr]")
+_Recipe = Annotated[
+    RecipeName | None,
+    typer.Option(metavar="default|paper", help="The input, network and training.  [default: default]"),
+]
+_Head = Annotated[
+    HeadName | None, typer.Option(metavar="lr|rf|lightgbm", help="The classifier on the frozen encoder.  [default: lr]")
+]
 _SyllableCount = Annotated[
     bool | None,
     typer.Option("--syllable-count/--no-syllable-count", help="Give the head the count.  [default: as the recipe]"),
 ]
-_Epochs = option(int, "N", "Passes over the data.  [default: as the recipe]", min=1)
-_Simulated = option(int, "N", "Train on this many freshly simulated APs, in place of DATA.", min=20, max=5_000_000)
+_Epochs = Annotated[
+    int | None, typer.Option(metavar="N", help="Passes over the data.  [default: as the recipe]", min=1)
+]
+_Simulated = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", help="Train on this many freshly simulated APs, in place of DATA.", min=20, max=5_000_000
+    ),
+]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same file.")]
 
 
@@ -123,7 +135,9 @@ def command(
         jobs=jobs,
         quiet=quiet,
     )
-    examples = load_examples(data, settings, quiet=quiet) if data else _simulate(simulated, settings, seed, quiet=quiet)
+    examples = (
+        load_examples(data, settings, quiet=quiet) if data else _simulate(simulated or 0, settings, seed, quiet=quiet)
+    )
     if model and data:
         model = _adapt(model, examples, data, seed=seed, quiet=quiet)
     else:

@@ -38,7 +38,7 @@ def train(source, out, *more):
 
 def test_the_npz_holds_the_whole_simulation(simulation):
     read = read_data(simulation).examples(DEFAULT)
-    direct = examples_of(simulate_voices(200, seed=3), DEFAULT, pooled=False, real=False)
+    direct = examples_of(simulate_voices(200, seed=3), DEFAULT, pooled=False)
     assert len(read) == 200
     np.testing.assert_array_equal(read.contours.values, direct.contours.values)
     for name in ("patterns", "endings", "first_tones", "speakers", "fingerprints"):

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-import numpy as np
-
 from praat_dualglob.corpus.discovery import AMBIGUOUS, NO_SOUND, Problem
 from praat_dualglob.corpus.file_names import SOUND_SUFFIXES, fold
 from praat_dualglob.corpus.tiers import Item
@@ -109,5 +107,5 @@ def _with_pitch(
             f"the clip lasts {end_s - start_s:.0f} s, too long for one AP. Cut it, or mark its APs in a TextGrid."
         )
     audible_s = track.times_s[track.intensity_db >= track.intensity_db.max() - _AUDIBLE_DB]
-    span = Item(*np.add(audible_s[[0, -1]], [-track.step_s / 2, track.step_s / 2]).tolist(), "")
+    span = Item(float(audible_s[0]) - track.step_s / 2, float(audible_s[-1]) + track.step_s / 2, "")
     return [phrase.voice(track, span, file=name, identity=digest[:_FINGERPRINT_DIGITS])]

@@ -69,9 +69,9 @@ class LabelledData:
 
     def examples(self, recipe: Recipe, *, on_progress: Progress = lambda done, total: None) -> Examples:
         """The labelled APs, speaker by speaker. Every recipe gets the same APs in the same order."""
-        pooled, real = self.pooled or recipe.pools_speakers, self.kind != SIMULATION
+        pooled = self.pooled or recipe.pools_speakers
         speakers = self.speakers(recipe.tracker, on_progress=on_progress)
-        return join_examples([examples_of(voices, recipe, pooled=pooled, real=real) for voices in speakers])
+        return join_examples([examples_of(voices, recipe, pooled=pooled) for voices in speakers])
 
     def speakers(
         self, tracker: TrackerSettings, *, on_progress: Progress = lambda done, total: None

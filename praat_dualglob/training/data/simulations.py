@@ -115,9 +115,9 @@ def _voices(arrays: dict[str, NDArray[Any]], name: str) -> Iterator[LabelledVoic
         or not {*arrays["boundary"].tolist()} <= {*ENDINGS}
     ):
         raise ValueError("the arrays do not fit together")
-    syllables = (Syllable(*span_s, text) for span_s, text in rows("syllable_span_s", "syllable_text"))
+    syllables = (Syllable(start_s, end_s, text) for (start_s, end_s), text in rows("syllable_span_s", "syllable_text"))
     aps = (
-        (Phrase(*span_s, text, tuple(islice(syllables, count))), label or None, ending)
+        (Phrase(span_s[0], span_s[1], text, tuple(islice(syllables, count))), label or None, ending)
         for span_s, text, count, label, ending in rows("ap_span_s", "text", "syllable_count", "label", "boundary")
     )
     first = 0
