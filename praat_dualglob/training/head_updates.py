@@ -18,7 +18,7 @@ _FOLDS, _INNER_FOLDS = 5, 4
 _STRENGTHS = (3.0, 1.0, 0.3, 0.1)  # of the pull towards the starting weights
 _WEAKEST_FOR_ONE_SPEAKER = 0.3  # whose held-out APs cannot show what is peculiar to the voice
 _REHEARSED = 15  # at most this many APs' worth of each class, less those that the data has
-_CLEAR = 0.8
+_CLEAR, _SLIPS = 0.8, 0.05
 _BIAS_SPREAD, _SCALE_SPREAD, _SELECTION_SPREAD = 0.3, 0.1, 5.0
 _WORST_LOG_CHANCE = -10  # so that one slip of the labeller does not choose the strength
 
@@ -84,12 +84,18 @@ class Updater:
         """One-hot, the answer that a person saw before choosing whether to label the AP."""
         return np.eye(len(self.start.bias))[lessons.log_chances(self.start).argmax(1)] * self.selected
 
-    def _rehearsed(self, lessons: Lessons) -> NDArray[np.int64]:
-        """How many APs' worth of each class. One that the model finds and the labeller never uses is a convention."""
+    def _safeguards(self, lessons: Lessons) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+        """How many APs' worth of each class to rehearse, and which classes the lessons say nothing about.
+
+        A class that the model clearly finds and the labeller never uses is a convention, and gets no safeguard.
+        """
         chances = np.exp(lessons.log_chances(self.start))
-        used, found = np.bincount(lessons.labels, minlength=chances.shape[1]), (chances > _CLEAR).sum(0)
-        rare = (min(_REHEARSED, len(chances) // len(used)) - np.maximum(used, found)).clip(0)
-        return rare + self.wary * 2 * used * (2 * used > chances.sum(0))
+        count, classes = chances.shape
+        used, found = np.bincount(lessons.labels, minlength=classes), (chances > _CLEAR).sum(0)
+        rare = (min(_REHEARSED, count // classes) - np.maximum(used, found)).clip(0)
+        # Data with only a few of the classes was picked by label, so the model's slips into others are no convention.
+        left_out = (3 * np.count_nonzero(used) <= classes) & (used == 0) & (found < _SLIPS * count)
+        return rare + self.wary * 2 * used * (2 * used > chances.sum(0)), left_out
 
     def path(self, lessons: Lessons, strengths: list[float]) -> Iterator[tuple[LinearHead, float]]:
         """For each strength the head, and the log odds by which agreeing with `start` kept an AP out of the data.
@@ -97,13 +103,15 @@ class Updater:
         That second figure takes up the effect of selection, which would otherwise teach that `start` is always wrong.
         """
         start, rehearsal, classes = _revived(self.start, lessons.labels), self.rehearsal, len(self.start.bias)
-        shares = self._rehearsed(lessons) / np.bincount(rehearsal.labels, minlength=classes).clip(1)
+        rehearsed, left_out = self._safeguards(lessons)
+        shares = rehearsed / np.bincount(rehearsal.labels, minlength=classes).clip(1)
         rehearsal = rehearsal[shares[rehearsal.labels] > 0]
         targets = np.vstack([np.eye(classes)[lessons.labels], np.exp(rehearsal.log_chances(self.start))])
         targets[len(lessons.labels) :] *= shares[rehearsal.labels, None]
         weights = targets.sum(1, keepdims=True)
         shown = np.vstack([self._shown(lessons), np.zeros(rehearsal.fixed.shape)])
         features, fixed = np.vstack([lessons.features, rehearsal.features]), np.vstack([lessons.fixed, rehearsal.fixed])
+        fixed[: len(lessons.labels), left_out] += NEVER
         scores = start.scores(features).astype(np.float64)
         scores -= scores.max(1, keepdims=True)
 

@@ -91,11 +91,15 @@ def test_it_learns_a_pattern_that_the_start_never_saw(model, taught, unseen):
     assert right(adapt_model(start, taught).model, wanted).mean() > 0.5
 
 
-@pytest.mark.parametrize("case", ["same convention", "one speaker", "corrections only", "lone contours"])
+@pytest.mark.parametrize(
+    "case", ["same convention", "one speaker", "two patterns", "corrections only", "lone contours"]
+)
 def test_unseen_speakers_get_no_worse(model, simulated, taught, unseen, case):
     options = {}
     if case == "one speaker":
         taught = replace(taught[:60], speakers=np.full(60, "only"))
+    elif case == "two patterns":
+        taught = taught[np.isin(taught.patterns, [PATTERNS.index("LH"), PATTERNS.index("LHLH")])]
     elif case == "corrections only":
         taught, options = without_endings(simulated[~right(model, simulated)]), {"selected": True}
         unseen = simulate_examples(1500, model.recipe, seed=8)
