@@ -1,3 +1,44 @@
-"""K-ToBI tone labels for the accentual phrases of Seoul Korean."""
+"""K-ToBI tone labels for the accentual phrases of Seoul Korean.
+
+`annotate` labels one recording in memory, `annotate_corpus` a folder, and `pitch.pyin` tracks an array's F0.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from praat_dualglob.errors import DualGlobError, UsageError
 
 __version__ = "0.1.0"
+__all__ = [
+    "AccentualPhrase",
+    "AnnotatedCorpus",
+    "AnnotatedRecording",
+    "DualGlobError",
+    "UsageError",
+    "annotate",
+    "annotate_corpus",
+]
+
+_HOMES = {
+    "AccentualPhrase": "phrases",
+    "AnnotatedCorpus": "corpus",
+    "AnnotatedRecording": "recording",
+    "annotate": "recording",
+    "annotate_corpus": "corpus",
+}
+
+if TYPE_CHECKING:
+    from praat_dualglob.api.corpus import AnnotatedCorpus, annotate_corpus
+    from praat_dualglob.api.phrases import AccentualPhrase
+    from praat_dualglob.api.recording import AnnotatedRecording, annotate
+else:  # Loaded on first use. Type checkers do not see this, so they still catch a misspelled name.
+
+    def __getattr__(name: str) -> object:
+        if name in _HOMES:
+            return getattr(import_module(f"{__name__}.api.{_HOMES[name]}"), name)
+        if name == "pitch":
+            return import_module(f"{__name__}.pitch")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

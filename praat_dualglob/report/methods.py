@@ -89,8 +89,8 @@ def _account(run: RecordedRun) -> str:
         model = f"The model was {run.model_file} ({run.recipe} recipe, {digest}), trained on [describe its data]."
     else:
         model = (
-            f"The model was the one shipped with the tool ({digest}), which learned from simulated F0 contours "
-            "alone, not from recorded speech or from Joo and Lee's data."
+            f"The model was the one shipped with the tool ({digest}), whose weights were fitted to simulated F0 "
+            "contours alone, not to recorded speech or to Joo and Lee's data."
         )
     return (
         f"{model} F0 was tracked with {TRACKERS[run.pitch]} between {tracker.fmin_hz:g} and {tracker.fmax_hz:g} Hz "

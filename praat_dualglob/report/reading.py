@@ -162,7 +162,7 @@ def _rows(
                 pattern=spelling.pattern or entry.label,
                 boundary_tone=record.boundary_tone if record and is_tidied else entry.boundary_tone,
                 predicted=record.pattern if record else "",
-                confidence=record and record.confidence,
+                confidence=record.confidence if record else None,
                 runner_up=record.runner_up if record else "",
                 by_person=by_person,
                 flags=(*entry.flags, NO_RECORD) if entry.state is State.UNRECORDED else entry.flags,

@@ -1,5 +1,6 @@
 """The settings that `annotate` recorded, read with care: the record is a file that anyone may have edited."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -16,7 +17,7 @@ _TEXT_OPTIONS = [each.name for each in fields(CorpusOptions) if each.type == str
 
 @dataclass(frozen=True)
 class RecordedRun:
-    """`model_file` is empty for the shipped model. Of the `options`, paths are left out: only their names are kept."""
+    """`model_file` is empty for the shipped model. `options` holds no paths, since only their names are recorded."""
 
     version: str
     model_file: str
@@ -27,6 +28,7 @@ class RecordedRun:
     use_text: bool
     pooled: bool
     options: CorpusOptions
+    speakers_file: str
 
 
 def runs_behind(path: Path) -> list[RecordedRun]:
@@ -50,9 +52,16 @@ def runs_behind(path: Path) -> list[RecordedRun]:
                         bool(run["use_text"]),
                         bool(run["pooled_by_speaker"]),
                         CorpusOptions(**given, channel=int(options.get("channel", 0)) or None),
+                        str(options.get("speakers", "")),
                     )
                 )
     return runs
+
+
+def agreed(options: CorpusOptions, runs: Sequence[RecordedRun]) -> CorpusOptions:
+    """`options`, filled in with whatever all the runs have in common."""
+    each_run = [vars(filled_in(options, run)).items() for run in runs]
+    return CorpusOptions(**dict(set.intersection(*map(set, each_run)))) if runs else options
 
 
 def filled_in(options: CorpusOptions, run: RecordedRun) -> CorpusOptions:

@@ -3,15 +3,14 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from operator import methodcaller
 from pathlib import Path
 
+from praat_dualglob.annotation.batch import _cost, _worker_count
 from praat_dualglob.annotation.file_job import FAULT
 from praat_dualglob.annotation.provenance import recorded_sounds
-from praat_dualglob.annotation.workers import Crash, Workers, available_cores
+from praat_dualglob.annotation.workers import Crash, Workers
 from praat_dualglob.corpus.discovery import Problem, Recording, find_recordings
 from praat_dualglob.corpus.file_names import fold
 from praat_dualglob.corpus.options import CorpusOptions
@@ -26,12 +25,8 @@ from praat_dualglob.report.methods import write_methods
 from praat_dualglob.report.names import shortener, title_of
 from praat_dualglob.report.page import GENERATOR, Page, render
 from praat_dualglob.report.reading import Reading, Row, Source, read_recording
-from praat_dualglob.report.records import RecordedRun, filled_in, runs_behind
+from praat_dualglob.report.records import RecordedRun, agreed, filled_in, runs_behind
 from praat_dualglob.report.scores import scoreboard
-
-_FILE_COST = 100_000  # in bytes of sound
-_WORKER_COST = 30_000_000  # about a second's work
-_MOST_WORKERS = 8
 
 
 @dataclass(frozen=True)
@@ -69,16 +64,17 @@ def write_report(
     """
     _check_out(out)
     options = replace(options, audio=options.audio or recorded_sounds(paths))
-    shared = [run for path in paths[:1] for run in runs_behind(path)]
-    usual = filled_in(options, shared[-1]) if shared else options
+    recorded = [run for path in paths for run in runs_behind(path)]
+    usual = agreed(options, recorded)
     recordings, problems = find_recordings(paths, usual, need_sound=False)
     if not recordings:
         raise UsageError(f"no TextGrids in {', '.join(map(str, paths))}. Give the folder that you annotated.")
     evaluation = evaluate_corpus(paths, choice, usual, jobs=jobs) if choice else None
 
-    runs_in = cache(runs_behind)
-    sources = [_source(each, runs_in(each.grid_path.parent), options, pitch) for each in recordings]
-    with Workers(_Job(), _worker_count(recordings, jobs)) as workers:
+    samples = {each.grid_path.parent: each.grid_path for each in recordings}
+    runs_in = {folder: runs_behind(sample) for folder, sample in samples.items()}
+    sources = [_source(each, runs_in[each.grid_path.parent], options, pitch) for each in recordings]
+    with Workers(_Job(), _worker_count(list(map(_cost, recordings)), jobs)) as workers:
         readings = _read_all(sources, workers, progress)
         problems += [each.problem for each in readings.values() if each.problem]
         readings = {recording: each for recording, each in readings.items() if each.rows}
@@ -91,7 +87,10 @@ def write_report(
     left_out = {each.name for each in problems}
     unscored = [each for each in evaluation.problems if each.name not in left_out] if evaluation else []
     notes = [note for each in readings.values() for note in each.notes]
-    runs = [runs_in(each.grid_path.parent) for each in readings]
+    if not options.speakers and (table := next((run.speakers_file for run in recorded if run.speakers_file), "")):
+        message = "annotate took the speakers' names from this table. Give it with --speakers to use them here too."
+        notes.append(Problem(table, "table of speakers not given with --speakers", message))
+    runs = [runs_in[each.grid_path.parent] for each in readings]
     methods = write_methods(
         rows,
         list(dict.fromkeys(run for each in runs for run in each)),
@@ -124,15 +123,6 @@ def _source(recording: Recording, runs: Sequence[RecordedRun], given: CorpusOpti
     options = list(dict.fromkeys([*(filled_in(given, run) for run in reversed(runs)), given]))
     tracker, method = (runs[-1].tracker, runs[-1].pitch) if runs else (DEFAULT.tracker, "pyin")
     return Source(recording, options, tracker, pitch or method)
-
-
-def _worker_count(recordings: Sequence[Recording], jobs: int | None) -> int:
-    cost = _FILE_COST * len(recordings)
-    for recording in recordings:
-        with suppress(OSError):
-            cost += recording.sound_path.stat().st_size if recording.sound_path else 0
-    worthwhile = min(len(recordings), cost // _WORKER_COST, jobs or _MOST_WORKERS)
-    return min(worthwhile, available_cores()) if worthwhile > 1 else 1
 
 
 def _read_all(
