@@ -1,5 +1,5 @@
 form Annotate AP tones
-    comment Give a tier by name or number, or leave it empty to have it found by its usual name.
+    comment Tiers, by name or number (empty = find it by its usual name)
     sentence AP_tier
     sentence Syllable_tier
     sentence Word_tier
@@ -8,7 +8,7 @@ form Annotate AP tones
         option pyin
         option praat
     boolean Use_text 1
-    comment Leave the model file empty for the model that comes with the plugin.
+    comment Leave this empty for the model that comes with the plugin
     infile Model_file
 endform
 

@@ -3,10 +3,9 @@
 @addButtons: "Sound"
 @addButtons: "LongSound"
 
-Add menu command: "TextGridEditor", "Tier", "-- AP tones --", "", 0, ""
 Add menu command: "TextGridEditor", "Tier", "Annotate AP tones", "", 0, "annotate.praat"
 Add menu command: "TextGridEditor", "Tier", "Annotate selected APs", "", 0, "annotate_selection.praat"
-Add menu command: "TextGridEditor", "Tier", "Annotate AP tones with options...", "", 0, "annotate_options.praat"
+Add menu command: "TextGridEditor", "Tier", "Annotate with options...", "", 0, "annotate_options.praat"
 Add menu command: "TextGridEditor", "Tier", "Review AP tones", "", 0, "review.praat"
 Add menu command: "TextGridEditor", "Tier", "Draw visible AP tones...", "", 0, "draw_visible.praat"
 

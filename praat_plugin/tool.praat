@@ -169,3 +169,16 @@ procedure tellTiers
     @tell: "syllable_tier", syllable_tier$
     @tell: "word_tier", word_tier$
 endproc
+
+# The fields that the forms for annotating a folder and for training share.
+procedure tellCorpus
+    @tell: "folder", folder$
+    @tell: "by_folder", string$ (speakers = 2)
+    if sounds_are_in_another_folder
+        .audio$ = chooseFolder$: "Choose the folder that holds the sounds"
+        if .audio$ = ""
+            exitScript ()
+        endif
+        @tell: "audio", .audio$
+    endif
+endproc

@@ -2,16 +2,19 @@
 
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from praat_dualglob.cli import SOME_FAILED
-from praat_dualglob.cli.options import option
 from praat_dualglob.errors import DualGlobError
 
 command = typer.Typer(help="Install, remove or test the Praat plugin.", no_args_is_help=True)
 
-_Dir = option(Path, "DIR", "Praat's preferences folder.  [default: the usual ones of Praat 6 and 7]")
+_Dir = Annotated[
+    Path | None,
+    typer.Option("--dir", metavar="DIR", help="Praat's preferences folder.  [default: those of Praat 6 and 7]"),
+]
 
 
 def _folders(dir: Path | None) -> dict[str, Path]:

@@ -1,8 +1,9 @@
 """The fields of the form for annotating, as the tool's settings."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from praat_dualglob.annotation.provenance import recorded_sounds
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.plugin.messages import Request
@@ -19,7 +20,7 @@ _FIELDS = {
 }
 # The tool's messages name the command line's options.
 _TITLES = {f"--{name.replace('_', '-')}": title for name, (title, _) in _FIELDS.items()} | {
-    "--audio": "Sound folder",
+    "--audio": "Sounds are in another folder",
     "--label-tier": "Label tier",
     "--speaker": "Speakers",
 }
@@ -54,6 +55,14 @@ class Choices:
 def read_choices(request: Request) -> Choices:
     given = {name: request.text(name) for name in _FIELDS} | {"model": str(request.file("model") or "")}
     return Choices({name: value for name, value in given.items() if value and value != _FIELDS[name][1]})
+
+
+def corpus_settings(request: Request) -> Settings:
+    """The settings of a form that reads a whole folder."""
+    settings = read_choices(request).settings
+    speaker = "folder" if request.text("by_folder") == "1" else None
+    audio = request.path("audio") or recorded_sounds([request.folder()])
+    return replace(settings, options=replace(settings.options, speaker=speaker, audio=audio))
 
 
 def option_hint(message: str, form: str) -> str:

@@ -21,13 +21,12 @@ from praat_dualglob.plugin.choices import Choices, read_choices
 from praat_dualglob.plugin.edits import edits_between
 from praat_dualglob.plugin.messages import Request, Row, count, info
 
-
 _KEY_S = 5.0
 
 
 @dataclass(frozen=True)
 class OpenRecording:
-    """An object has no file, so what must outlast Praat is kept at `state`, with a suffix, in the user's data folder."""
+    """An object has no file, so what must outlast Praat lies in the user's data folder: at `state`, with a suffix."""
 
     name: str
     audio: Audio

@@ -1,0 +1,56 @@
+"""Adapting or training a model on a labelled folder."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from praat_dualglob.errors import UsageError
+from praat_dualglob.model.classifier import Model
+from praat_dualglob.model.files import load_model, model_to_bytes
+from praat_dualglob.model.recipe import DEFAULT
+from praat_dualglob.plugin.choices import corpus_settings
+from praat_dualglob.plugin.folders import problem_lines
+from praat_dualglob.plugin.messages import Request, Row, count, info
+from praat_dualglob.training.adapting import adapt_model
+from praat_dualglob.training.data import LabelledData, read_data
+from praat_dualglob.training.fitting import train_model
+from praat_dualglob.training.saving import check_model_path, checkpoint_path, save_model
+
+
+def make_model(request: Request) -> list[Row]:
+    folder, settings = request.folder(), corpus_settings(request)
+    out = folder / request.text("out")
+    check_model_path(out)
+    if not (label_tier := request.text("label_tier")):
+        raise UsageError("no label tier was given. Name the tier that holds your patterns.")
+    start = load_model(request.file("start")) if request.text("adapt") == "1" else None
+    data = read_data(folder, label_tier=label_tier, options=settings.options)
+    model, lines = _adapt(start, data) if start else _train(data, int(request.text("epochs")), out)
+    backup = save_model(model_to_bytes(model), out)
+    return info(
+        *data.skipped.lines(),
+        *problem_lines(data.problems, "Left out: "),
+        *lines,
+        f'Wrote {out}. To use it, choose it as the "Model file" when you annotate.',
+        f"The model that it replaced is kept as {backup}." if backup else "",
+    )
+
+
+def _adapt(start: Model, data: LabelledData) -> tuple[Model, list[str]]:
+    examples = data.examples(start.recipe)
+    result = adapt_model(start, examples, selected=data.selected, lone=data.lone)
+    held, speakers = result.patterns, len(set(examples.speakers))
+    before, after = ((chances.argmax(1) == held.labels).mean() for chances in (held.before, held.after))
+    kind = "held-out speakers" if speakers > 1 else "held-out stretches of the one speaker"
+    return result.model, [
+        f"Adapted to {count(len(examples), 'AP')} of {count(speakers, 'speaker')}.",
+        f"Agreement with your patterns, on {kind}: {before:.1%} before, {after:.1%} after.",
+        "These are only the APs that you checked, so do not publish the figures." if data.selected else "",
+        "" if held.changed else "Adapting did not help, so the model gives the same patterns as before.",
+    ]
+
+
+def _train(data: LabelledData, epochs: int, out: Path) -> tuple[Model, list[str]]:
+    recipe = replace(DEFAULT, training=replace(DEFAULT.training, epochs=epochs))
+    examples = data.examples(recipe)
+    model = train_model(examples, recipe, checkpoint=checkpoint_path(out))
+    return model, [f"Trained a new model on {count(len(examples), 'AP')} for {count(epochs, 'epoch')}."]

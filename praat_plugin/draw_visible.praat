@@ -1,0 +1,13 @@
+form Draw visible AP tones
+    comment With several speakers, an empty field draws whoever says most
+    sentence Speaker
+    boolean Erase_first 1
+endform
+
+@start
+@takeRecording
+@draw: extractNumber (editorInfo$, "Window start: "), extractNumber (editorInfo$, "Window end: ")
+@finish
+
+include tool.praat
+include picture.praat

@@ -1,0 +1,13 @@
+form Open the report of a folder
+    comment Saves ap-tones.html in the annotated folder, and opens it in your browser
+    folder Folder
+    boolean Include_sound_clips 1
+endform
+
+@start
+@tell: "folder", folder$
+@tell: "sound", string$ (include_sound_clips)
+@ask: "report"
+@finish
+
+include tool.praat

@@ -1,0 +1,7 @@
+@start
+@takeRecording
+@review: "review", 0
+@finish
+
+include tool.praat
+include steps.praat
