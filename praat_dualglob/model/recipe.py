@@ -91,7 +91,7 @@ DEFAULT = Recipe(
     ),
     syllable_count=True,
     excludes_long_patterns=True,
-    onset_weight=1.4,
+    onset_weight=1.0,
 )
 
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}

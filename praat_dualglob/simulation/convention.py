@@ -14,7 +14,7 @@ class Thresholds:
     dip_st: float = 0.9  # a valley that counts as L+
     turn_st: float = 0.5  # a rise that counts as one
     fall_st: float = 2.4  # a fall from the peak that counts as La
-    near_low: float = 0.27  # the second syllable's share of a rise: below this LLH,
+    near_low: float = 0.24  # the second syllable's share of a rise: below this LLH,
     near_high: float = 0.63  # above this LHH, and between them LH
     low_by_penult: float = 0.42  # the penult's share of a fall that counts as L+
 
@@ -72,6 +72,8 @@ def _starts_high(shape: _Shape, aims_high: bool, boundary_tone: str, limits: Thr
     """The speaker's aim, unless the shape plainly says otherwise."""
     first, later = shape.body[0], [*shape.tops[1:2], shape.final][0]
     if aims_high:
+        if len(shape.body) == 1 and "H" in boundary_tone:  # a rise is all that two syllables can show
+            return first > 2 * limits.dip_st or later - min(shape.bottoms[0], shape.valley) < 2 * limits.dip_st
         return later - first < limits.fall_st or first > limits.dip_st or len(shape.body) > 2
     if boundary_tone == "L%" and len(shape.body) < 3:
         return first > -limits.fall_st and first >= later and first - shape.final >= limits.fall_st

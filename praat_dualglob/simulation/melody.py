@@ -16,6 +16,7 @@ from praat_dualglob.simulation.script import PlannedPhrase, Segmented, Speaker
 Knot = tuple[float, float]  # a time and a height
 
 _FLOOR_ST = -11.5
+_CARRY_OVER = 0.45
 
 
 def draw_melody(
@@ -24,10 +25,14 @@ def draw_melody(
     """The height at each of the evenly spaced `times_s`."""
     knots: list[Knot] = []
     register_st = random.gauss(1.4, 0.7)
-    ended_s = -1.0
+    ended_s, ended_st = -1.0, 0.0
     for phrase in phrases:
-        heights = _syllable_heights(random, speaker, phrase, register_st + random.gauss(0, speaker.register_spread_st))
-        knots += _phrase_knots(random, phrase, heights, after_pause=phrase.syllables[0].start_s - ended_s > 0.05)
+        after_pause = phrase.syllables[0].start_s - ended_s > 0.05
+        # Without a pause, an AP starts from where the last one ended, and never quite forgets it.
+        level_st = register_st if after_pause else register_st + _CARRY_OVER * (ended_st - register_st - 0.7)
+        level_st += random.gauss(0, speaker.register_spread_st * (1.2 if after_pause else 0.75))
+        knots += _phrase_knots(random, phrase, _syllable_heights(random, speaker, phrase, level_st), after_pause)
+        ended_st = knots[-1][1]
         register_st = random.gauss(0.3, 0.7) if phrase.boundary_tone else register_st - random.uniform(0, 1.1)
         ended_s = phrase.syllables[-1].end_s
     knots_s, heights_st = np.array(knots).T
@@ -53,16 +58,17 @@ def _size(random: Random, mean: float, spread: float) -> float:
 def _syllable_heights(random: Random, speaker: Speaker, phrase: PlannedPhrase, register_st: float) -> list[float]:
     """One height per syllable. That of an IP's last syllable is only a place to start the boundary tone from."""
     count, high, final = len(phrase.syllables), phrase.starts_high, bool(phrase.boundary_tone)
+    voiceless = phrase.syllables[0].voiceless_onset
     first = register_st - 3.0 - 0.5 * final
     if high:
-        # A short word at the end of an IP is often weak, and its H with it. Tense onsets raise pitch least.
-        weak = random.random() < final * {2: 0.5, 3: 0.2}.get(count, 0.05) + 0.2 * (
-            phrase.syllables[0].onset == "tense"
-        )
+        # H is often weak in a short word at the end of an IP, after a tense onset, and after a voiced ㅎ.
+        onset = phrase.syllables[0].onset
+        faint = onset == "tense" or (onset == "fricative" and not voiceless)
+        weak = random.random() < final * {2: 0.5, 3: 0.2}.get(count, 0.05) + 0.2 * faint
         first += speaker.onset_gap_st * (random.uniform(0.1, 0.7) if weak else 1)
     elif count == 2 and phrase.boundary_tone == "L%":  # +H has nowhere to go but the first syllable
         first += random.uniform(0, 5)
-    elif phrase.syllables[0].voiceless_onset:
+    elif voiceless:
         first += random.gauss(1.9, 0.8)
     if count == 1:
         return [first if high or final else first + random.gauss(1.8, 1.6)]
@@ -71,7 +77,7 @@ def _syllable_heights(random: Random, speaker: Speaker, phrase: PlannedPhrase, r
         -_size(random, 2.8, 1.4) if falls else random.gauss(speaker.final_rise_st - 0.6 * (high and count < 4), 0.95)
     )
     rise = random.gauss(-0.1, 0.9) if high else _size(random, min(2.0 + 0.4 * count, 4.2) - 1.0 * final, 1.6)
-    if not high and phrase.syllables[0].voiceless_onset:  # the peak is no higher for a raised start
+    if not high and voiceless:  # the peak is no higher for a raised start
         rise -= 0.9
     elif not high:
         rise += 0.4
@@ -109,7 +115,7 @@ def _long_body(
     return heights
 
 
-def _phrase_knots(random: Random, phrase: PlannedPhrase, heights: list[float], *, after_pause: bool) -> list[Knot]:
+def _phrase_knots(random: Random, phrase: PlannedPhrase, heights: list[float], after_pause: bool) -> list[Knot]:
     knots: list[Knot] = []
     for number, syllable in enumerate(phrase.syllables):
         height = heights[number]
@@ -131,7 +137,7 @@ def _phrase_knots(random: Random, phrase: PlannedPhrase, heights: list[float], *
 def _first_shape(random: Random, syllable: Segmented, height: float, following: float, *, high: bool) -> list[Knot]:
     """Shapes are pairs of a share of the syllable's voiced part and a height."""
     if high:
-        slope = random.gauss(-0.4, 0.9)
+        slope = random.gauss(0, 1.0)
         return [(random.uniform(0, 0.3), height - slope / 2), (0.85, height + slope / 2)]
     if syllable.voiceless_onset and random.random() < 0.55:  # the voice starts high after a lenis stop, and sinks
         sink = _size(random, 2.6, 1.5)

@@ -79,7 +79,7 @@ def pick(random: Random, weights: Mapping[T, float]) -> T:
 
 def draw_speaker(random: Random) -> Speaker:
     """Most read aloud in a quiet room; the rest talk freely, faster and with larger movements."""
-    lively = random.random() < 0.3
+    lively = random.random() < 0.35
     slowness = random.uniform(1.2, 1.9) if random.random() < 0.07 else 1  # a learner or a child
     clipped = random.random() < 0.04
     return Speaker(
