@@ -19,7 +19,7 @@ from praat_dualglob.training.examples import UNLABELLED, Examples
 
 def score_data(
     data: LabelledData, choice: Choice, settings: Settings, model_path: Path | None, *, device: str, quiet: bool
-) -> tuple[Evaluation, Run]:
+) -> tuple[Evaluation, list[Run]]:
     """The scores, and a record of how the answers were made."""
     model = load_model(model_path, device=device)
     with progress_bar("Tracking pitch", quiet=quiet) as progress:
@@ -37,7 +37,7 @@ def score_data(
         notes=(*evaluation.notes, _caveat(data)),
     )
     pooled = data.pooled or model.recipe.pools_speakers
-    return evaluation, describe_run(settings, model.recipe, model_path, model.digest, pooled=pooled)
+    return evaluation, [describe_run(settings, model.recipe, model_path, model.digest, pooled=pooled)]
 
 
 def _cases(examples: Examples, model: Model, *, use_text: bool) -> list[Case]:

@@ -9,6 +9,7 @@ import typer
 
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.cli import SOME_FAILED
+from praat_dualglob.cli.data import Column, FrameStep, open_data
 from praat_dualglob.cli.options import Device, Jobs, ModelFile, Paths, Processor, Quiet, Tracker, reads_corpus
 from praat_dualglob.cli.printing import count, progress_bar, warn
 from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
@@ -54,6 +55,8 @@ def command(
     predicted_boundary_tier: _PredictedBoundary = None,
     json: _Json = None,
     fold_labels: _Fold = False,
+    column: Column = None,
+    frame_step: FrameStep = None,
     relabel: _Relabel = False,
     ignore_text: _IgnoreText = False,
     model: ModelFile = None,
@@ -67,6 +70,7 @@ def command(
 
     Changes no TextGrid: one that is not annotated is labelled in memory, as all are with --model.
     Without --reference-tier it gives the onset score, which needs no labels.
+    One PATH may also be labelled clips, a table of F0 contours, or what `simulate` wrote.
     """
     from praat_dualglob.annotation.provenance import recorded_runs
     from praat_dualglob.cli.fresh_labels import FreshLabels
@@ -74,6 +78,7 @@ def command(
     from praat_dualglob.corpus.saving import write_atomically
     from praat_dualglob.evaluation.comparison import Choice
     from praat_dualglob.evaluation.corpus import evaluate_corpus
+    from praat_dualglob.training.data.kinds import is_corpus
 
     choice = Choice(reference_tier, predicted_tier, boundary_tier, predicted_boundary_tier, fold_labels)
     relabel = bool(relabel or ignore_text or model or pitch)
@@ -82,18 +87,42 @@ def command(
     if predicted_boundary_tier and not predicted_tier:
         raise UsageError("--predicted-boundary-tier goes with --predicted-tier. Give both, or neither.")
     if json:
-        _check_json(json, [options.speakers, model])
+        _check_json(json, [options.speakers, model, *paths])
     settings = Settings(options, (pitch or Tracker.pyin).value, not ignore_text)
-    with progress_bar("Scoring", quiet=quiet) as progress:
-        fresh = FreshLabels(settings, model, device.value, jobs, progress)
-        evaluation = evaluate_corpus(paths, choice, options, label=fresh, relabel=relabel, jobs=jobs, progress=progress)
+    if len(paths) == 1 and not is_corpus(paths[0].expanduser()):
+        from praat_dualglob.cli.data_scores import score_data
+
+        if predicted_tier:
+            raise UsageError(f"--predicted-tier compares tiers, but there are no TextGrids in {paths[0]}.")
+        data = open_data(
+            paths[0],
+            label_tier=reference_tier,
+            boundary_tier=boundary_tier,
+            fold_labels=fold_labels,
+            column=column,
+            frame_step=frame_step,
+            options=options,
+            pitch=settings.pitch,
+            jobs=jobs,
+            quiet=quiet,
+        )
+        evaluation, runs = score_data(data, choice, settings, model, device=device.value, quiet=quiet)
+    elif column or frame_step:
+        raise UsageError("--column and --frame-step are for a table. Give the table, or its folder, as the one PATH.")
+    else:
+        with progress_bar("Scoring", quiet=quiet) as progress:
+            fresh = FreshLabels(settings, model, device.value, jobs, progress)
+            evaluation = evaluate_corpus(
+                paths, choice, options, label=fresh, relabel=relabel, jobs=jobs, progress=progress
+            )
+        runs = fresh.runs
     nothing = _why_nothing_scored(evaluation)
     try:
         if json and not nothing:
             from_grids = evaluation.by_model and evaluation.labelled_now < evaluation.files
-            runs = [run for path in paths for run in recorded_runs(path)] if from_grids else []
-            runs = [run for index, run in enumerate(runs) if runs.index(run) == index]
-            write_atomically(json, evaluation.to_json(settings=[*runs, *fresh.runs]))
+            earlier = [run for path in paths for run in recorded_runs(path)] if from_grids else []
+            earlier = [run for index, run in enumerate(earlier) if earlier.index(run) == index]
+            write_atomically(json, evaluation.to_json(settings=[*earlier, *runs]))
     finally:  # A long run's scores are shown even if they cannot be saved.
         _show(evaluation, quiet=quiet)
     if nothing:

@@ -2,16 +2,18 @@
 
 import shutil
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
 
 from praat_dualglob.cli import main
+from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.model.files import SHIPPED, load_model, read_recipe
 from praat_dualglob.model.recipe import DEFAULT, PAPER
 from praat_dualglob.training.data import read_data
 from praat_dualglob.training.data.simulations import simulate_voices
-from praat_dualglob.training.examples import examples_of
+from praat_dualglob.training.examples import examples_of, join_examples
 from praat_dualglob.training.fitting import train_model
 from praat_dualglob.training.saving import checkpoint_path
 
@@ -37,8 +39,9 @@ def train(source, out, *more):
 
 
 def test_the_npz_holds_the_whole_simulation(simulation):
-    read = read_data(simulation).examples(DEFAULT)
-    direct = examples_of(simulate_voices(200, seed=3), DEFAULT, pooled=False)
+    read = read_data(simulation, options=CorpusOptions(speaker="file")).examples(DEFAULT)
+    speakers = groupby(simulate_voices(200, seed=3), lambda voice: voice.speaker)
+    direct = join_examples([examples_of(list(voices), DEFAULT, pooled=True) for _, voices in speakers])
     assert len(read) == 200
     np.testing.assert_array_equal(read.contours.values, direct.contours.values)
     for name in ("patterns", "endings", "first_tones", "speakers", "fingerprints"):

@@ -69,9 +69,11 @@ class LabelledData:
 
     def examples(self, recipe: Recipe, *, on_progress: Progress = lambda done, total: None) -> Examples:
         """The labelled APs, speaker by speaker. Every recipe gets the same APs in the same order."""
-        pooled = self.pooled or recipe.pools_speakers
-        speakers = self.speakers(recipe.tracker, on_progress=on_progress)
-        return join_examples([examples_of(voices, recipe, pooled=pooled) for voices in speakers])
+        parts = []
+        for voices in self.speakers(recipe.tracker, on_progress=on_progress):
+            are_clips = self.kind == SIMULATION and all(len(voice.phrases) == 1 for voice in voices)
+            parts.append(examples_of(voices, recipe, pooled=self.pooled or recipe.pools_speakers or are_clips))
+        return join_examples(parts)
 
     def speakers(
         self, tracker: TrackerSettings, *, on_progress: Progress = lambda done, total: None
