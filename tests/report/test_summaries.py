@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from praat_dualglob.corpus.discovery import Recording
+from praat_dualglob.ktobi.patterns import PATTERNS
+from praat_dualglob.report import summaries
+from praat_dualglob.report.clips import least_confident
+from praat_dualglob.report.drawing import SHAPE_POINTS, shape_of
+from praat_dualglob.report.reading import Row
+
+
+def row(**changes):
+    recording = Recording(Path("a.TextGrid"), None, "a.TextGrid", "a", "")
+    usual = dict.fromkeys(["speaker", "text", "onset", "boundary_tone", "runner_up", "drawing"], "")
+    usual |= {"start_s": 0, "end_s": 0.5, "syllables": 2, "pattern": "LH", "predicted": "LH", "confidence": 0.9}
+    return Row(recording, **usual | {"by_person": False, "flags": (), "shape_st": None} | changes)
+
+
+def test_the_papers_counts_add_up_to_its_total():
+    assert (tuple(summaries.PAPER_COUNTS), summaries.PAPER_COUNTS.total()) == (PATTERNS, 10_093)
+
+
+def test_a_shape_bridges_unvoiced_frames_and_needs_some_pitch():
+    rise = np.linspace(0, 10, 41)
+    rise[10:25] = np.nan
+    assert shape_of(rise) == pytest.approx(np.linspace(0, 10, SHAPE_POINTS))
+    assert shape_of(rise[9:26]) is None
+
+
+def test_mean_contours_keep_ip_final_aps_apart():
+    rows = [row(shape_st=np.full(SHAPE_POINTS, st)) for st in (1, 2, 3)]
+    rows += [row(), row(shape_st=np.full(SHAPE_POINTS, 9), boundary_tone="H%")]
+    lines = summaries.mean_contours(rows)["LH"]
+    described = {place: (each.count, each.low_st[0], each.mean_st[0], each.high_st[0]) for place, each in lines.items()}
+    assert described == {"medial": (3, 1, 2, 3), "final": (1, 9, 9, 9)}
+
+
+def test_a_confidence_on_an_edge_goes_up():
+    counts = summaries.confidence_counts(row(confidence=each) for each in (0.69, 0.7, 1.0, None))
+    assert counts == {"0.6–0.7": 1, "0.7–0.8": 1, "0.8–0.9": 0, "0.9–1.0": 1}
+
+
+def test_of_very_many_speakers_the_largest_are_shown():
+    speakers, *_ = summaries.breakdowns([row(speaker=f"s{number}") for number in [*range(100), 99]])
+    assert (len(speakers.groups), speakers.omitted, speakers.groups["s99"]["LH"]) == (60, 40, 2)
+
+
+def test_clips_go_to_the_least_confident_that_nobody_has_checked():
+    rows = [row(confidence=None)] * 5 + [row(confidence=0.1, by_person=True)]
+    rows += [row(confidence=each) for each in (0.9, 0.3, 0.5, 0.4, 0.2)]
+    assert least_confident(rows, range(10), 4) == [0, 7, 9, 8]
+    assert least_confident(rows, range(10), 0) == []
+    assert sorted(least_confident(rows, range(10), 200)) == list(range(10))
+
+
+def test_long_aps_cannot_swell_the_page():
+    assert len(least_confident([row(end_s=60)] * 200, range(200), 200)) == 47  # of 5 s each, within 240 s
