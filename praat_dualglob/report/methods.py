@@ -1,5 +1,6 @@
 """A methods paragraph for the user's paper. It claims nothing that the records and the tiers do not show."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -29,6 +30,11 @@ class Methods:
     text: str
     cautions: list[str]
     references: list[str]
+
+    @property
+    def parts(self) -> list[str]:
+        """`text` in pieces, of which every second one is in square brackets."""
+        return re.split(r"(\[.*?\])", self.text)
 
 
 def write_methods(

@@ -3,6 +3,7 @@
 
 const PAGE_SIZE = 20;
 const MOST_OPTIONS = 500;
+const ANY_FLAG = "(any flag)";
 const byId = (id) => document.getElementById(id);
 
 // The first line holds the columns. Each further line is one AP's drawing, parsed only when it is chosen.
@@ -27,7 +28,7 @@ function make(tag, text, attributes = {}, namespace = "http://www.w3.org/1999/xh
 // Sorting and filtering
 
 const wordsIn = (column) => [...new Set(data.worded[column])];
-const valuesOf = (column, text) => (column === "flags" ? text.split(" ") : [text]);
+const valuesOf = (column, text) => (column === "flags" && text ? [ANY_FLAG, ...text.split(" ")] : [text]);
 
 function sortKeys(column) {
   if (!data.worded[column]) return data[column].map((value) => value ?? -1);
@@ -119,13 +120,13 @@ function describeAp(ap) {
   const label = [word("pattern", ap) || "no label", word("boundary", ap)].join(" ");
   byId("ap-title").textContent = `${word("text", ap)}\u2003${label}`.trim();
   const confidence = data.confidence[ap];
-  const odds = confidence === null ? "" : ` ${confidence.toFixed(2)}, then ${word("runnerUp", ap)}`;
+  const odds = confidence === null ? word("reason", ap) : `${confidence.toFixed(2)}, then ${word("runnerUp", ap)}`;
   const facts = {
     File: word("file", ap),
     Time: `${data.start[ap].toFixed(3)} to ${(data.start[ap] + data.lengthMs[ap] / 1000).toFixed(3)} s`,
     Speaker: word("speaker", ap),
     "Label by": word("source", ap),
-    "Model said": word("predicted", ap) + odds,
+    "Model said": `${word("predicted", ap)} ${odds}`.trim(),
     Flags: word("flags", ap),
   };
   const known = Object.entries(facts).filter(([, text]) => text);

@@ -110,6 +110,7 @@ def _data(rows: Sequence[Row], page: Page) -> Markup:
         "boundary": numbered(row.boundary_tone for row in rows),
         "predicted": numbered(row.predicted for row in rows),
         "runnerUp": numbered(row.runner_up for row in rows),
+        "reason": numbered(row.reason for row in rows),
         "source": numbered("person" if row.by_person else "model" for row in rows),
         "flags": numbered(" ".join(row.flags) for row in rows),
     }

@@ -41,7 +41,8 @@ NO_TEXT = "AP text not found"
 class Row:
     """One AP as it now stands. `predicted`, `confidence` and `runner_up` are the model's, whatever a person did.
 
-    `syllables` is 0 where unknown. `drawing` and `shape_st` come from the module `drawing`.
+    `reason` says why it answered `?`. `syllables` is 0 where unknown.
+    `drawing` and `shape_st` come from the module `drawing`.
     """
 
     recording: Recording
@@ -56,6 +57,7 @@ class Row:
     predicted: str
     confidence: float | None
     runner_up: str
+    reason: str
     by_person: bool
     flags: tuple[str, ...]
     drawing: str
@@ -164,6 +166,7 @@ def _rows(
                 predicted=record.pattern if record else "",
                 confidence=record.confidence if record else None,
                 runner_up=record.runner_up if record else "",
+                reason=record.reason if record else "",
                 by_person=by_person,
                 flags=(*entry.flags, NO_RECORD) if entry.state is State.UNRECORDED else entry.flags,
                 drawing=packed_drawing(phrase, entry.points, pitch_st[frames]),

@@ -27,7 +27,7 @@ def words(source, column):
 
 
 def methods_of(source):
-    return html.unescape(re.search('id="methods-text">(.*?)</blockquote>', source)[1])
+    return html.unescape(re.sub("</?mark>", "", re.search('id="methods-text">(.*?)</blockquote>', source)[1]))
 
 
 def contents(folder):

@@ -1,8 +1,10 @@
 """The page in a real browser."""
 
 import json
+import re
 import sys
 
+import parselmouth
 import pytest
 from playwright.sync_api import expect
 
@@ -153,8 +155,20 @@ def test_a_flag_leads_to_its_aps(opened, raw):
     expected = flagged[flagged["flags"].str.contains("onset-mismatch")]["text"]
     expect(page.locator("#list tbody tr")).to_have_count(len(expected))
     assert "평미네는" in column(page, "text")
+    page.select_option("[name=flags]", "(any flag)")
+    expect(page.locator("#list tbody tr")).to_have_count(len(flagged))
     page.click("#flagged-files a[data-value='woman/family.TextGrid']")
     expect(page.locator("#list td.file")).to_have_text(["woman/family"] * 4)
+
+
+def test_a_question_mark_comes_with_its_reason(opened, raw):
+    sound = parselmouth.Sound(str(raw / "woman/family.wav"))
+    sound.values[:, : int(1.1 * sound.sampling_frequency)] = 0
+    sound.save(str(raw / "woman/family.wav"), "WAV")
+    annotate_corpus(raw / "woman")
+    page = opened(raw / "woman")
+    assert page.text_content("#ap-title").split() == ["영미네는", "?"]
+    assert re.search(r"Model said\? \w+", page.text_content("#ap-facts"))
 
 
 def test_the_scores_are_those_of_evaluate(opened, corpus, tmp_path):
@@ -173,6 +187,7 @@ def test_the_scores_are_those_of_evaluate(opened, corpus, tmp_path):
     }
     assert matrix == {(cell["reference"], cell["predicted"]): cell["count"] for cell in scores["confusions"]}
     assert matrix["HLL", "LHLH"] == 1
+    assert page.locator("#methods-text mark").all_text_contents() == ["[say who made them, and how]"]
 
 
 def test_speakers_who_share_a_grid_keep_their_names(opened, raw):

@@ -13,7 +13,7 @@ from praat_dualglob.report.reading import Row
 
 def row(**changes):
     recording = Recording(Path("a.TextGrid"), None, "a.TextGrid", "a", "")
-    usual = dict.fromkeys(["speaker", "text", "onset", "boundary_tone", "runner_up", "drawing"], "")
+    usual = dict.fromkeys(["speaker", "text", "onset", "boundary_tone", "runner_up", "reason", "drawing"], "")
     usual |= {"start_s": 0, "end_s": 0.5, "syllables": 2, "pattern": "LH", "predicted": "LH", "confidence": 0.9}
     return Row(recording, **usual | {"by_person": False, "flags": (), "shape_st": None} | changes)
 
