@@ -43,6 +43,7 @@ Out = Annotated[
 ]
 Force = Annotated[bool, typer.Option("--force", help="Drop people's changes to the dg- tiers, except dg-blind.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Use at most this many processor cores.")]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same file.")]
 Quiet = Annotated[bool, typer.Option("--quiet", help="Print problems only.")]
 
 # One for each field of CorpusOptions.

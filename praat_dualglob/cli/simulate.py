@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from praat_dualglob.cli import printing
-from praat_dualglob.cli.options import Quiet
-from praat_dualglob.cli.train import Seed
+from praat_dualglob.cli.options import Quiet, Seed
 from praat_dualglob.errors import UsageError
 
 _CONTOURS, _SPOKEN = 10_000, 100

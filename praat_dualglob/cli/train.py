@@ -18,7 +18,7 @@ from praat_dualglob.cli.data import (
     load_examples,
     open_data,
 )
-from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Tracker, reads_corpus
+from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Seed, Tracker, reads_corpus
 from praat_dualglob.cli.printing import count, progress_bar, warn
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.errors import UsageError
@@ -26,8 +26,6 @@ from praat_dualglob.errors import UsageError
 if TYPE_CHECKING:
     from praat_dualglob.model.classifier import Model
     from praat_dualglob.model.recipe import Recipe
-    from praat_dualglob.training.adapting import HeldOut
-    from praat_dualglob.training.data import LabelledData
     from praat_dualglob.training.examples import Examples
 
 _FEW_APS = 2000  # too few for a network that starts from nothing
@@ -70,7 +68,6 @@ _Simulated = Annotated[
         metavar="N", help="Train on this many freshly simulated APs, in place of DATA.", min=20, max=5_000_000
     ),
 ]
-Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same file.")]
 
 
 @reads_corpus
@@ -100,7 +97,8 @@ def command(
 
     After an interruption, the same command goes on from the last finished epoch.
     """
-    from praat_dualglob.model.files import load_model, model_to_bytes
+    from praat_dualglob.cli.train_from import adapt, starting_model
+    from praat_dualglob.model.files import model_to_bytes
     from praat_dualglob.training.saving import check_model_path, save_model
 
     if (source is None) == (simulated is None):
@@ -113,14 +111,7 @@ def command(
     out = out.expanduser()
     check_model_path(out)
     _set_up(device, jobs)
-    model = None
-    if start is not None:
-        from praat_dualglob.training.adapting import check_adaptable
-
-        if start != "default" and not Path(start).expanduser().is_file():
-            raise UsageError(f"--from {start}: no such model file. Use --from default for the shipped model.")
-        model = load_model(None if start == "default" else Path(start).expanduser(), device=device)
-        check_adaptable(model.recipe)
+    model = None if start is None else starting_model(start, device)
     settings = model.recipe if model else _chosen_recipe(recipe, head, syllable_count)
 
     data = source and open_data(
@@ -139,7 +130,7 @@ def command(
         load_examples(data, settings, quiet=quiet) if data else _simulate(simulated or 0, settings, seed, quiet=quiet)
     )
     if model and data:
-        model = _adapt(model, examples, data, seed=seed, quiet=quiet)
+        model = adapt(model, examples, data, seed=seed, quiet=quiet)
     else:
         if data and len(examples) < _FEW_APS and settings.name == RecipeName.default:
             warn(f"Warning: {count(len(examples), 'AP')} are few to start from nothing. Try --from default.")
@@ -218,58 +209,3 @@ def _train(examples: "Examples", recipe: "Recipe", out: Path, seed: int, device:
     except KeyboardInterrupt:
         warn(f"Stopped after {count(done, 'epoch')}. Run the same command to go on.")
         raise
-
-
-def _adapt(model: "Model", examples: "Examples", data: "LabelledData", *, seed: int, quiet: bool) -> "Model":
-    from praat_dualglob.training.adapting import adapt_model
-
-    with progress_bar("Adapting", quiet=quiet) as progress:
-        result = adapt_model(model, examples, seed=seed, selected=data.selected, lone=data.lone, on_progress=progress)
-    if not quiet:
-        if len(set(examples.speakers)) > 1:
-            print("\nOn held-out speakers, each scored by a model adapted without them:")
-        else:
-            print(
-                "\nWith only one speaker, stretches of that speaker's APs were held out in turn. This says nothing of "
-                "other voices. If there are several, tell them apart with --speaker or a speaker column."
-            )
-        print(f"{'':38}{'APs':>7}{'Before':>9}{'After':>9}")
-        _print_scores("Patterns", result.patterns)
-        if result.endings:
-            _print_scores("Boundary tones", result.endings)
-        if len(result.patterns.labels) < len(examples):
-            print("Not scored: APs that the starting model had learned from, or with more letters than syllables.")
-        if data.lone:
-            print(
-                "The model is adapted for whole recordings. Both figures make up for what lone APs lack, "
-                "so `evaluate` on such data may give lower ones."
-            )
-        if data.selected:
-            print(
-                "These are only the APs that you checked. If you mainly corrected errors, both figures are too low, "
-                "and less can be learned: accept the right answers too."
-            )
-        if result.model.recipe.excludes_long_patterns != model.recipe.excludes_long_patterns:
-            print("Your labels often have more letters than the AP has syllables, so the model now allows that.")
-    if data.lone and not data.lone.has_counts:
-        warn(
-            "Warning: with no syllable counts, little of what is learned carries over to whole recordings. "
-            "Add a column of syllables or of text."
-        )
-    if not result.patterns.changed:
-        warn("Adapting did not improve the patterns of held-out APs, so the model gives the same ones as before.")
-    return result.model
-
-
-def _print_scores(title: str, held: "HeldOut") -> None:
-    from praat_dualglob.evaluation.scores import calibration, macro_f1
-
-    agreement, f1, error = f"{title + ': agreement':38}{len(held.labels):7,}", "  macro-F1", "  calibration error"
-    f1, error = f1.ljust(len(agreement)), error.ljust(len(agreement))
-    for chances in (held.before, held.after):
-        answers = chances.argmax(1)
-        calibrated = calibration(chances.max(1).tolist(), (answers == held.labels).tolist())
-        agreement += f"{(answers == held.labels).mean():9.1%}"
-        f1 += f"{macro_f1(held.labels.astype(str).tolist(), answers.astype(str).tolist()):9.3f}"
-        error += f"{calibrated and calibrated.error:9.3f}"
-    print(agreement, f1, error, sep="\n")
