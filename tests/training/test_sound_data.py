@@ -191,6 +191,13 @@ def test_clips_labelled_by_a_table(tmp_path):
         assert "unlisted.wav" in data.skipped.lines()[0]
 
 
+def test_a_clips_number_may_have_lost_its_zeros(tmp_path):
+    for name in ("007.wav", "08.wav", "8.wav"):
+        glide(tmp_path / "clips" / name, 180, 260)
+    (tmp_path / "clips" / "labels.csv").write_text("file,label\n7,LH\n8,HL\n")
+    assert [source.name for source in read_data(tmp_path / "clips").sources] == ["007.wav", "8.wav"]
+
+
 def pitch_hz(path, settings=PAPER.tracker, method="pyin"):
     return cached_pitch(path, settings, method=method, channel=None).track.f0_hz
 

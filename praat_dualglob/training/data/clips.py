@@ -57,12 +57,14 @@ def _from_paths(by_path: dict[str, tuple[str, str]], describer: Describer) -> di
 def _from_table(
     table: str, sheet: Sheet, by_path: dict[str, tuple[str, str]], describer: Describer, problems: list[Problem]
 ) -> dict[str, LonePhrase]:
-    by_ending, by_whole = defaultdict(list), defaultdict(list)
+    by_ending, by_whole, by_number = defaultdict(list), defaultdict(list), defaultdict(list)
     for name in by_path:
         parts = _parts(name)
         by_whole[parts].append(name)
         for first in range(len(parts)):
             by_ending[parts[first:]].append(name)
+        if parts[-1].isdecimal():
+            by_number[str(int(parts[-1]))].append(name)  # Excel makes 7 of 007.
     phrases: dict[str, LonePhrase] = {}
     listed = set()
     for row in sheet.rows:
@@ -70,7 +72,7 @@ def _from_table(
         parts = _parts(file)
         # The table may give less of the path, or more: that of the computer where it was made.
         longer = (by_whole[parts[first:]] for first in range(len(parts)) if parts[first:] in by_whole)
-        found = by_whole.get(parts) or by_ending.get(parts) or next(longer, [])
+        found = by_whole.get(parts) or by_ending.get(parts) or next(longer, by_number.get(file, []))
         if len(found) > 1:
             own = fold(sheet.cell(row, "speaker"))
             found = [name for name in found if own in _parts(name)[:-1]] or found

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +12,13 @@ from numpy.typing import NDArray
 from praat_dualglob.corpus.file_names import fold
 from praat_dualglob.corpus.tables import Row
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.ktobi.spellings import read_label
 from praat_dualglob.training.data.lone_phrases import Describer, LonePhrase
 from praat_dualglob.training.data.sheets import Sheet
 
 MOST_FRAMES = 10_000  # of one AP
 _LONGEST_S = 10
+_FINEST_STEP_S = 0.0002
 _LIST = re.compile(r"^[\[(]|\S[ ;]+[-\d]|,.*,")
 
 Values = NDArray[np.float64]
@@ -90,6 +93,11 @@ def _long(sheet: Sheet) -> Iterator[tuple[Row, Values, float | None]]:
     is_relative = len(spans) > 1 and np.allclose(spans, spans[0]) and round(spans[0], 3) in (1, 100)
     in_ms = usual > 1 or "ms" in sheet.roles["time"]
     unit_s = None if is_relative or (usual == 1 and not in_ms) else 0.001 if in_ms else 1.0
+    if unit_s and usual * unit_s < _FINEST_STEP_S:
+        raise DualGlobError(
+            f"the times in column {sheet.roles['time']} lie only {usual * unit_s:.2g} s apart. "
+            "Check their unit, and save them with no mark between thousands."
+        )
     for rows, values, own, gaps in zip(groups, series, times, steps, strict=True):
         # Praat and others leave out unvoiced frames, so the shortest gaps give the step.
         step = float(gaps[gaps < 1.5 * gaps.min()].mean()) if len(gaps) else usual
@@ -110,7 +118,7 @@ def _group(sheet: Sheet) -> list[list[Row]]:
     restarts, previous, described = 0, -np.inf, ("", "")
     for row in sheet.rows:
         if "id" not in sheet.roles:
-            time, own = sheet.number(row, "time"), (sheet.cell(row, "label"), sheet.cell(row, "text"))
+            time, own = sheet.number(row, "time"), (_meaning(sheet.cell(row, "label")), sheet.cell(row, "text"))
             restarts += time <= previous or (any(own) and own != described)
             previous, described = time, own if any(own) else described
         elif not sheet.cell(row, "id"):
@@ -118,8 +126,8 @@ def _group(sheet: Sheet) -> list[list[Row]]:
         groups[restarts, *(fold(sheet.cell(row, role)) for role in keys)].append(row)
     for rows in groups.values():
         labelled = [row for row in rows if sheet.cell(row, "label")] or rows
-        first = fold(sheet.cell(labelled[0], "label"))
-        if other := next((row for row in labelled if fold(sheet.cell(row, "label")) != first), None):
+        first = _meaning(sheet.cell(labelled[0], "label"))
+        if other := next((row for row in labelled if _meaning(sheet.cell(row, "label")) != first), None):
             raise sheet.fault(
                 other,
                 f"the label differs from that in {sheet.unit} {labelled[0].line}, which seems to be of the same AP. "
@@ -128,6 +136,13 @@ def _group(sheet: Sheet) -> list[list[Row]]:
         if labelled[0] is not rows[0]:
             rows[0].cells[sheet.roles["label"]] = sheet.cell(labelled[0], "label")
     return list(groups.values())
+
+
+@lru_cache(maxsize=1024)
+def _meaning(label: str) -> str:
+    """The same for all spellings of one label."""
+    spelling = read_label(label)
+    return spelling.pattern + (spelling.ending or "") if spelling.pattern else fold(label)
 
 
 def _times(sheet: Sheet, rows: list[Row]) -> Values:

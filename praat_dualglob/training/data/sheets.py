@@ -53,7 +53,7 @@ class Sheet:
         return self.parse(self.cell(row, role), row, self.roles.get(role, role))
 
     def parse(self, text: str, row: Row, column: str) -> float:
-        """NaN where missing. A comma is a decimal mark, since nothing here runs into thousands."""
+        """NaN where missing. A comma is a decimal mark."""
         try:
             return float(text)
         except ValueError:
