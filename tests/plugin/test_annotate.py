@@ -1,0 +1,187 @@
+"""The entries for objects in memory, run in real Praat."""
+
+import re
+
+import parselmouth
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from parselmouth.praat import call
+
+from praat_dualglob.annotation.batch import annotate_files
+from praat_dualglob.annotation.settings import Settings
+from praat_dualglob.corpus.grid_tiers import build_textgrid
+from praat_dualglob.corpus.grids import Grid, read_grid
+from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.corpus.records import State, read_entries
+from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.plugin.edits import edits_between
+from praat_dualglob.plugin.messages import for_praat
+
+WEATHER = "woman/weather.TextGrid"
+AS_BEFORE = [
+    'assert numberOfSelected () = 2 and selected ("TextGrid") = grid',
+    "select all",
+    "assert numberOfSelected () = 2",
+]
+
+
+def saving(praat, path):
+    return f"selectObject: grid\nSave as binary file: {praat.quoted(path)}\nplusObject: sound"
+
+
+@pytest.mark.parametrize("reader", ["Read from file", "Open long sound file"])
+def test_the_object_gets_the_command_lines_tiers(praat, corpus, labelled_examples, tmp_path, reader):
+    out = tmp_path / "out.TextGrid"
+    said = praat.run(praat.opening(corpus / WEATHER, reader), praat.entry("annotate"), *AS_BEFORE, saving(praat, out))
+    assert "weather: annotated 6 APs." in said
+    assert read_grid(out).textgrid == read_grid(labelled_examples / WEATHER).textgrid
+
+
+@pytest.mark.parametrize("encoding", ["try ISO Latin-1, then UTF-16", "UTF-8"])
+def test_unsaved_edits_and_corrections_stay(praat, labelled, tmp_path, encoding):
+    before, after = tmp_path / "before.TextGrid", tmp_path / "after.TextGrid"
+    said = praat.run(
+        f'Text writing preferences: "{encoding}"',
+        'Text reading preferences: "try UTF-8, then MacRoman"',
+        praat.opening(labelled / WEATHER),
+        "selectObject: grid",
+        'Set interval text: 5, 2, "LLH"',
+        'Insert interval tier: 6, "x"',
+        'Set tier name: 6, "내 메모"',
+        """Set interval text: 6, 1, " ""a"" 'grid' " + newline$ + "exitScript: 1 \u1102\u1161 " """,
+        'Insert point tier: 99, "AP"',
+        saving(praat, before),
+        praat.entry("annotate"),
+        saving(praat, after),
+    )
+    assert "keeping your labels in 1." in said
+    old, new = read_grid(before), read_grid(after)
+    assert [tier.name for tier in new.tiers] == [tier.name for tier in old.tiers]
+    for number in (1, 2, 3, 4, 5, 6, 9):
+        assert call(new.textgrid, "Extract one tier", number) == call(old.textgrid, "Extract one tier", number)
+    assert [entry.state for entry in read_entries(new.tiers)][:2] == [State.CHECKED, State.UNTOUCHED]
+
+
+def test_a_sound_that_starts_late_and_two_speakers(praat, corpus, labelled_examples, tmp_path):
+    out = tmp_path / "out.TextGrid"
+    praat.run(
+        praat.opening(corpus / WEATHER),
+        "for each from sound to grid\nselectObject: each\nShift times by: 100\nendfor",
+        'Duplicate tier: 1, 5, "x"\nDuplicate tier: 2, 6, "x"',
+        'Set tier name: 1, "민지 - AP"\nSet tier name: 2, "민지 - syllable"',
+        'Set tier name: 5, "B - AP"\nSet tier name: 6, "B - syllable"',
+        "plusObject: sound",
+        praat.entry("annotate"),
+        saving(praat, out),
+    )
+    expected = read_entries(read_grid(labelled_examples / WEATHER).tiers)
+    for prefix in ("민지 - ", "B - "):
+        entries = read_entries(read_grid(out).tiers, prefix)
+        assert [entry.label for entry in entries] == [entry.label for entry in expected]
+        assert entries[0].points[0].start_s == pytest.approx(100 + expected[0].points[0].start_s, abs=0.011)
+
+
+def test_options_reach_the_tool_and_last_for_that_recording(praat, corpus, tmp_path):
+    first, second = tmp_path / "first.TextGrid", tmp_path / "second.TextGrid"
+    path = corpus / WEATHER
+    grid = parselmouth.read(str(path))
+    call(grid, "Set tier name", 1, '내 "구"')
+    grid.save(str(path))
+    said = praat.run(
+        praat.opening(path),
+        praat.entry("annotate_options", '내 "구"', "2", "", "", "praat", 0, ""),
+        saving(praat, first),
+        praat.entry("annotate"),
+        saving(praat, second),
+    )
+    assert 'last chosen for it (AP tier: 내 "구", Syllable tier: 2, Pitch tracker: praat, Use text: no)' in said
+    annotate_files([path], Settings(CorpusOptions(ap_tier="1"), "praat", use_text=False))
+    assert read_grid(first).textgrid == read_grid(second).textgrid == read_grid(path).textgrid
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("tier", "Tiers here: 1 구, 2 syllable, 3 pattern, 4 boundary. Name one with --ap-tier"),
+        ("model", "not a praat-dualglob model"),
+        ("python", "Python did not start, or did not finish: /no/such/python"),
+    ],
+)
+def test_a_failure_says_why_and_changes_nothing(praat, corpus, fault, message):
+    if fault == "python":
+        (praat.plugin / "python.txt").write_bytes(for_praat("/no/such/python"))
+    model = (corpus / WEATHER).with_suffix(".wav") if fault == "model" else ""
+    entry = praat.entry("annotate_options", "", "", "", "", "pyin", 1, model)
+    rename = 'selectObject: grid\nSet tier name: 1, "구"\nplusObject: sound' if fault == "tier" else ""
+    opening = praat.opening(corpus / WEATHER), rename
+    said = praat.run(
+        *opening,
+        'selectObject: grid\ncopy = Copy: "copy"\nselectObject: sound, grid',
+        f"nocheck {entry}",
+        "assert objectsAreIdentical (grid, copy)\nremoveObject: copy",
+        *AS_BEFORE,
+        entry,
+        fails=True,
+    )
+    assert message in said
+    assert ('--ap-tier is the field "AP tier"' in said) == (fault == "tier")
+
+
+def test_the_figure_prints_marks_as_they_are(praat, labelled, tmp_path):
+    picture = tmp_path / "figure.eps"
+    praat.run(
+        praat.opening(labelled / WEATHER),
+        'selectObject: grid\nSet interval text: 5, 2, "x_y%#z"\nplusObject: sound',
+        "Red\nDashed line\nLine width: 4\nbefore$ = Picture info",
+        praat.entry("draw", 0, 0, "", 1),
+        *AS_BEFORE,
+        "after$ = Picture info",
+        'assert left$ (after$, index (after$, "Axis")) = left$ (before$, index (before$, "Axis"))',
+        f"Save as EPS file: {praat.quoted(picture)}",
+    )
+    drawn = picture.read_text("latin-1")
+    shown = "".join(re.findall(r"\((.*)\) show", drawn))
+    assert "x_y%#z" in shown
+    assert shown.count("L%") == 2
+    assert "Time" in shown
+    assert "Italic" not in drawn
+    assert drawn.count(" L\n") > 250  # the curve
+
+
+def test_nothing_to_draw(praat, corpus, labelled_examples):
+    assert "Annotate first" in praat.run(praat.opening(corpus / WEATHER), praat.entry("draw", 0, 0, "", 1), fails=True)
+    opening = praat.opening(labelled_examples / WEATHER)
+    assert "no annotated AP" in praat.run(opening, praat.entry("draw", 0, 0.2, "", 1), fails=True)
+
+
+@st.composite
+def tiers(draw):
+    found = []
+    for name in draw(st.lists(st.sampled_from("abp"), min_size=1, max_size=4)):
+        times = sorted(draw(st.sets(st.integers(0, 9), max_size=6)))
+        items = [Item(at, at + (name != "p"), draw(st.sampled_from(["", "x", "y"]))) for at in times]
+        found.append(Tier(name, tuple(items), is_points=name == "p"))
+    return Grid.from_praat(build_textgrid(found, 0, 10))
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(tiers(), tiers())
+def test_edits_turn_any_grid_into_any_other(old, new):
+    commands = {
+        "text": ("Set interval text", "at", "text"),
+        "boundary": ("Insert boundary", "at"),
+        "point": ("Insert point", "at", "text"),
+        "remove boundary": ("Remove left boundary", "at"),
+        "remove point": ("Remove point", "at"),
+        "interval tier": ("Insert interval tier", "text"),
+        "point tier": ("Insert point tier", "text"),
+        "remove tier": ("Remove tier",),
+    }
+    textgrid = old.textgrid.copy()
+    call(textgrid, "Insert point tier", 1, "own")  # Praat keeps one tier at least, as a user's grid does.
+    for row in edits_between(old, new):
+        command, *names = commands[row["kind"]]
+        call(textgrid, command, row["tier"] + 1, *(row[name] for name in names))
+    call(textgrid, "Remove tier", 1)
+    assert Grid.from_praat(textgrid).textgrid == new.textgrid

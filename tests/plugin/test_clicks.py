@@ -1,0 +1,148 @@
+"""Real clicks in Praat's windows."""
+
+import json
+
+from praat_dualglob.cli import main
+from praat_dualglob.corpus.grids import read_grid
+from praat_dualglob.corpus.records import State, read_entries
+from praat_dualglob.ktobi.patterns import SYMBOLS
+from tests.plugin.driving import BLIND, Reviewer, choose, press
+
+WEATHER = "woman/weather.TextGrid"
+
+
+def grid_now(screen, tmp_path):
+    """The TextGrid in Praat. Also checks that the list holds only the two objects that were opened."""
+    path = screen.praat.quoted(tmp_path / "now.TextGrid")
+    screen.send(
+        "select all",
+        "assert numberOfSelected () = 2",
+        "selectObject: 2",
+        f"Save as binary file: {path}",
+        "plusObject: 1",
+    )
+    assert screen.praat.leftovers() == []
+    return read_grid(tmp_path / "now.TextGrid")
+
+
+def by_confidence(entries):
+    return sorted(entries, key=lambda entry: (entry.record.confidence, entry.start_s))
+
+
+def test_annotate_then_review_in_the_editor(screen, praat, corpus, labelled_examples, tmp_path):
+    screen.start(praat.opening(corpus / WEATHER), "View & Edit")
+    editor = screen.window("TextGrid weather")
+    press(screen, "annotate")
+    screen.window("Praat Info")
+    annotated = grid_now(screen, tmp_path)
+    assert annotated.textgrid == read_grid(labelled_examples / WEATHER).textgrid
+
+    choose(screen, editor, "review")
+    reviewer = Reviewer(screen)
+    for button in ("accept", "accept", "back", "second", "skip", "other"):  # "Other" needs a pattern, and asks again.
+        reviewer.press(button)
+    reviewer.press("other", "HL")
+    reviewer.question()
+    screen.send("editor: 2", "Close")
+    reviewer.press("skip")
+    screen.window("TextGrid weather", other_than=[editor])
+    reviewer.press("stop")
+    screen.ended()
+
+    before, after = (by_confidence(read_entries(grid.tiers)) for grid in (annotated, grid_now(screen, tmp_path)))
+    assert [entry.state is State.CHECKED for entry in after] == [True, True, False, True, False, False]
+    assert (after[0].label, after[0].points) == (before[0].label, before[0].points)
+    assert after[1].label == before[1].record.runner_up
+    assert after[1].points != before[1].points
+    assert (after[3].label, after[3].points[0].text, len(after[3].points)) == ("HL", "H", len(SYMBOLS["HL"]))
+
+
+def test_selected_aps_in_an_editor_with_a_long_sound(screen, praat, labelled, tmp_path):
+    screen.start(
+        praat.opening(labelled / WEATHER, "Open long sound file"),
+        'View & Edit\nselectObject: grid\nInsert boundary: 1, 1.49\nSet interval text: 1, 5, "지만"',
+        'Insert boundary: 1, 3.47\nSet interval text: 1, 10, "져요"',
+        "selectObject: sound\neditor: grid\nSelect: 1.2, 1.9\nendeditor",
+    )
+    choose(screen, screen.window("TextGrid weather"), "selected")
+    screen.until(praat.leftovers)
+    starts_s = [round(entry.start_s, 2) for entry in read_entries(grid_now(screen, tmp_path).tiers)]
+    assert starts_s == [0.3, 0.81, 1.15, 1.49, 2.28, 2.79, 3.13]
+    assert "Praat Info" not in screen.windows().values()
+
+
+def test_a_failure_is_a_dialog(screen, praat, corpus, tmp_path):
+    screen.start(praat.opening(corpus / WEATHER))
+    before = screen.windows()
+    press(screen, "review")
+    dialog = screen.window("", other_than=before)
+    assert screen.windows()[dialog] in ("", "Message")
+    assert praat.leftovers() == []
+
+
+def test_the_form_as_it_opens(screen, praat, corpus, labelled_examples, tmp_path):
+    screen.start(praat.opening(corpus / WEATHER))
+    press(screen, "options")
+    form = screen.window("Annotate AP tones")
+    screen.click(form, 465, screen.size(form)[1] - 36)
+    screen.window("Praat Info")
+    assert grid_now(screen, tmp_path).textgrid == read_grid(labelled_examples / WEATHER).textgrid
+
+
+def test_an_open_grids_decisions_survive_a_crash(screen, praat, labelled, tmp_path):
+    screen.start(praat.opening(labelled / WEATHER))
+    press(screen, "review")
+    reviewer = Reviewer(screen)
+    reviewer.press("second")
+    reviewer.question()
+    screen.kill()
+
+    screen.start(praat.opening(labelled / WEATHER))
+    screen.launch(praat.entry("blind", 1, 1))
+    Reviewer(screen, BLIND).press("save", "HH")
+    screen.ended()
+    grid = grid_now(screen, tmp_path)
+    first = by_confidence(read_entries(grid.tiers))[0]
+    assert (first.label, first.state) == (first.record.runner_up, State.CHECKED)
+    assert (grid.tiers[-1].name, [item.text for item in grid.tiers[-1].items]) == ("dg-blind", ["HH"])
+
+
+def test_a_cp949_folder_a_crash_and_a_blind_sample(screen, praat, labelled, tmp_path):
+    paths = sorted(labelled.glob("*/*.TextGrid"))
+    before = [read_grid(path) for path in paths]
+    for path, grid in zip(paths, before, strict=True):
+        path.write_bytes(grid.raw.decode(grid.form.text.encoding).lstrip("\ufeff").encode("cp949"))
+    screen.start()
+    screen.launch(praat.entry("review_folder", labelled))
+    reviewer = Reviewer(screen)
+    reviewer.press("accept")
+    reviewer.press("second")
+    reviewer.question()
+    shown = tmp_path / "shown.TextGrid"
+    screen.send('selectObject: "TextGrid review_copy"', f"Save as binary file: {praat.quoted(shown)}")
+    assert read_grid(shown).textgrid in [grid.textgrid for grid in before]
+    screen.kill()
+    assert praat.leftovers() == []
+
+    screen.start()
+    screen.launch(praat.entry("blind_folder", labelled, 3, 7))
+    reviewer = Reviewer(screen, BLIND)
+    reviewer.question()
+    screen.send(
+        'selectObject: "TextGrid blind_copy"',
+        f"Save as binary file: {praat.quoted(shown)}",
+        'Set interval text: 1, 1, "x"',
+    )
+    assert [tier.name for tier in read_grid(shown).tiers] == ["AP", "syllable", "pattern", "boundary"]
+    for _ in range(3):
+        reviewer.press("save", "HH")
+    screen.ended()
+    screen.send("select all", 'assert numberOfSelected () = 1 and startsWith (selected$ ("TextGrid"), "edited_copy")')
+
+    after = [read_grid(path) for path in paths]
+    assert [grid.tiers[:4] for grid in after] == [grid.tiers[:4] for grid in before]
+    assert {grid.form.text.encoding for grid in after} == {"cp949"}
+    checked = [entry for grid in after for entry in read_entries(grid.tiers) if entry.is_checked]
+    assert sorted(entry.label == entry.record.pattern for entry in checked) == [False, True]
+    assert main(["evaluate", str(labelled), "--reference-tier", "dg-blind", "--json", str(tmp_path / "s.json")]) == 0
+    assert json.loads((tmp_path / "s.json").read_text("utf-8"))["all"]["aps"] == 3

@@ -1,0 +1,52 @@
+"""The entries for whole folders, run in real Praat."""
+
+import shutil
+
+import pytest
+
+from praat_dualglob.model.files import read_recipe
+
+OPTIONS = ("", "", "", "", "pyin", 1, "")
+IN_PLACE, COPIES = "these TextGrids (with backups)", "copies in a new folder"
+
+
+def grids(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.glob("[mw]*/*.TextGrid")}
+
+
+def test_annotate_in_place_and_report(praat, corpus, labelled_examples):
+    (corpus / "bad.TextGrid").write_text("nonsense")
+    shutil.copy(corpus / "man/coffee.wav", corpus / "bad.wav")
+    browser = praat.home.parent / "browser"
+    browser.write_text('#!/bin/sh\necho "$1" > "$HOME/opened"\n')
+    browser.chmod(0o755)
+    praat.environment["BROWSER"] = str(browser)
+    said = praat.run(
+        praat.entry("annotate_folder", corpus, 0, IN_PLACE, 1, "not given", *OPTIONS), praat.entry("report", corpus, 1)
+    )
+    assert "Annotated 24 APs in 5 files." in said
+    assert "1 file failed and stayed as before:\nbad.TextGrid: " in said
+    assert grids(corpus) == grids(labelled_examples)
+    assert len((corpus / "ap-tones.csv").read_text("utf-8").splitlines()) == 25
+    assert "Report on 24 APs in 5 files" in said
+    assert (praat.home / "opened").read_text().strip() == (corpus / "ap-tones.html").as_uri()
+
+
+def test_annotate_copies(praat, corpus, examples, labelled_examples):
+    praat.run(praat.entry("annotate_folder", corpus, 0, COPIES, 0, "not given", *OPTIONS))
+    assert grids(corpus) == grids(examples)
+    assert grids(corpus.with_name(f"{corpus.name}-tones")) == grids(labelled_examples)
+
+
+def test_a_missing_folder(praat, tmp_path):
+    assert "is not a folder. Click Browse" in praat.run(praat.entry("report", tmp_path / "none", 1), fails=True)
+
+
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [("adapt a model", "Adapted to 24 APs of 2 speakers."), ("train from nothing", "on 24 APs for 2 epochs.")],
+)
+def test_make_a_model(praat, corpus, method, message):
+    said = praat.run(praat.entry("train", corpus, 0, "not given", "pattern", "", "", "", method, 2, "", "내 모델.bin"))
+    assert message in said
+    assert read_recipe(corpus / "내 모델.bin").name == "default"
