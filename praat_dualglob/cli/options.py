@@ -65,7 +65,7 @@ _CORPUS_OPTIONS = {
 def reads_corpus(command: Callable[..., None]) -> Callable[..., None]:
     """Put the corpus options in place of a command's keyword-only `options` parameter, which gets a CorpusOptions.
 
-    For `paths` that `annotate --out` wrote, --audio defaults to where their sounds were.
+    For `paths` or a `source` that `annotate --out` wrote, --audio defaults to where their sounds were.
     """
 
     @functools.wraps(command)
@@ -73,7 +73,8 @@ def reads_corpus(command: Callable[..., None]) -> Callable[..., None]:
         from praat_dualglob.annotation.provenance import recorded_sounds
 
         given = {name: arguments.pop(name) for name in _CORPUS_OPTIONS}
-        given["audio"] = given["audio"] or recorded_sounds(arguments.get("paths") or [])
+        inputs = [source] if (source := arguments.get("source")) else arguments.get("paths") or []
+        given["audio"] = given["audio"] or recorded_sounds(inputs)
         command(**arguments, options=CorpusOptions(**given))
 
     parameters = []

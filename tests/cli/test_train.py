@@ -140,3 +140,12 @@ def test_adapting_reports_held_out_speakers_and_goes_past_a_bad_file(examples, t
     assert "On held-out speakers" in printed.out
     assert "a/man/coffee.TextGrid: " in printed.err
     assert load_model(tmp_path / "model").recipe == read_recipe()
+
+
+def test_an_out_folder_needs_no_audio_option_and_its_unchecked_answers_teach_nothing(examples, tmp_path, capsys):
+    out, model = tmp_path / "out", tmp_path / "model"
+    assert run("annotate", examples, "--out", out, "--quiet") == 0
+    assert train(out, model, "--label-tier", "dg-pattern", "--from", "default") == 2
+    assert "Left out 24: the model's own answer" in capsys.readouterr().err
+    assert train(out, model, "--label-tier", "pattern", "--from", "default") == 0
+    assert "Found 24 labelled APs" in capsys.readouterr().out
