@@ -13,7 +13,7 @@ from praat_dualglob.contours.ranges import histogram_of, speaker_range
 from praat_dualglob.ktobi.hangul import expected_first_tone
 from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS, final_letter
 from praat_dualglob.ktobi.units import Phrase
-from praat_dualglob.model.classifier import Model, features_of, pattern_probabilities, softmax
+from praat_dualglob.model.classifier import Model, features_of, one_thread, pattern_probabilities, softmax
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.tones import place_tones
 
@@ -42,7 +42,8 @@ def label_phrases(
     clean = clean_pitch(track, phrases)
     voice = speaker_range(histogram_of(clean.pitch_st) if pooled is None else pooled)
     contours = make_contours(track, clean, phrases, voice, model.recipe.contour)
-    features = features_of(model.encoder, contours, model.recipe)
+    with one_thread():
+        features = features_of(model.encoder, contours, model.recipe)
     expected = [expected_first_tone(phrase.text) for phrase in phrases]
     by_pitch = pattern_probabilities(model, features, contours.syllables)
     chances = pattern_probabilities(model, features, contours.syllables, expected) if use_text else by_pitch

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from praat_dualglob.annotation.answer import Answer
+from praat_dualglob.annotation.labelling import label_phrases
 from praat_dualglob.annotation.merging import merge, model_entry
 from praat_dualglob.annotation.ownership import LABEL_TIERS, Earlier, read_earlier, stamps_of
 from praat_dualglob.annotation.preparing import Plan, derived_names, make_plan, stale_tiers, voices_of
@@ -23,11 +23,9 @@ from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.corpus.voices import Voice
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.units import Phrase, Syllable
+from praat_dualglob.model.classifier import Model
 from praat_dualglob.phrasing import phrases_of
 from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
-
-if TYPE_CHECKING:
-    from praat_dualglob.model.classifier import Model
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ class Annotation:
 
 
 def annotate_grid(
-    audio: Audio, grid: Grid, model: "Model", settings: Settings, *, only: tuple[float, float] | None = None
+    audio: Audio, grid: Grid, model: Model, settings: Settings, *, only: tuple[float, float] | None = None
 ) -> Annotation:
     """Label every AP; or `only` those in a span of time, with any neighbour whose boundary has moved into them."""
     # Under `only`, forcing reaches the labels in that span, not a whole tier of edited APs.
@@ -78,15 +76,13 @@ def label_grid(
     grid: Grid,
     plan: Plan,
     track: PitchTrack,
-    model: "Model",
+    model: Model,
     settings: Settings,
     *,
     only: tuple[float, float] | None = None,
     pooled: Mapping[str, NDArray[np.int64]] | None = None,
 ) -> Annotation:
     """The step after pitch tracking. `pooled` holds, by voice name, the pitch histogram over a speaker's files."""
-    from praat_dualglob.annotation.labelling import label_phrases  # torch
-
     new: list[Tier] = []
     labelled = []
     for voice in plan.voices:

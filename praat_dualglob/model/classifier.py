@@ -1,17 +1,22 @@
 """A trained model: contours in, probabilities out."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from praat_dualglob.contours.inputs import Contours
 from praat_dualglob.ktobi.patterns import PATTERNS, fits
-from praat_dualglob.model.encoder import Encoder
+from praat_dualglob.model.array_encoder import ArrayEncoder
 from praat_dualglob.model.heads import NEVER, Features, Head, LinearHead
 from praat_dualglob.model.recipe import Recipe
+
+if TYPE_CHECKING:
+    from praat_dualglob.model.encoder import Encoder
 
 _MOST_SYLLABLES = 4
 _BATCH = 256
@@ -23,7 +28,7 @@ class Model:
     """`trained_on` holds the fingerprints of the real APs that it learned from, and `digest` names its file."""
 
     recipe: Recipe
-    encoder: Encoder
+    encoder: "Encoder | ArrayEncoder"
     pattern_head: Head
     ending_head: LinearHead
     onset_prior: Features  # for each pattern, the log share of APs whose spelling predicts H, then L
@@ -31,7 +36,12 @@ class Model:
     digest: str = ""
 
 
-def embed(encoder: Encoder, contours: Contours) -> Features:
+def embed(encoder: "Encoder | ArrayEncoder", contours: Contours) -> Features:
+    if isinstance(encoder, ArrayEncoder):
+        return encoder(contours.values)
+
+    import torch
+
     device = next(encoder.parameters()).device
     if encoder.training:
         encoder.eval()
@@ -45,11 +55,25 @@ def embed(encoder: Encoder, contours: Contours) -> Features:
     return embeddings
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep a loaded torch to one thread: cores are shared out by file, and other sums could change a label."""
+    if (torch := sys.modules.get("torch")) is None:
+        yield
+        return
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 def feature_count(recipe: Recipe) -> int:
     return recipe.encoder.channels[-1] + _MOST_SYLLABLES * recipe.syllable_count
 
 
-def features_of(encoder: Encoder, contours: Contours, recipe: Recipe) -> Features:
+def features_of(encoder: "Encoder | ArrayEncoder", contours: Contours, recipe: Recipe) -> Features:
     """What the heads see: the embedding and, if the recipe says so, the syllable count."""
     embeddings = embed(encoder, contours)
     if not recipe.syllable_count:

@@ -14,11 +14,13 @@ from safetensors.numpy import load, save
 
 from praat_dualglob.errors import UsageError
 from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS
+from praat_dualglob.model.array_encoder import ArrayEncoder
+from praat_dualglob.model.classifier import Model, feature_count
 from praat_dualglob.model.heads import HEADS, LinearHead
 from praat_dualglob.model.recipe import Recipe, recipe_from_json
 
 if TYPE_CHECKING:
-    from praat_dualglob.model.classifier import Model
+    from praat_dualglob.model.encoder import Encoder
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("default.safetensors")
@@ -26,8 +28,12 @@ _KEY = "praat-dualglob"
 _FINGERPRINT_BYTES = 6
 
 
-def model_to_bytes(model: "Model") -> bytes:
-    arrays = {f"encoder.{name}": value.cpu().numpy() for name, value in model.encoder.state_dict().items()}
+def model_to_bytes(model: Model) -> bytes:
+    if isinstance(model.encoder, ArrayEncoder):
+        state = model.encoder.state
+    else:
+        state = {name: value.cpu().numpy() for name, value in model.encoder.state_dict().items()}
+    arrays: dict[str, Any] = {f"encoder.{name}": value for name, value in state.items()}
     for role, head in (("pattern", model.pattern_head), ("ending", model.ending_head)):
         arrays |= {f"{role}.{f.name}": np.ascontiguousarray(getattr(head, f.name)) for f in fields(head)}
     arrays["onset_prior"] = model.onset_prior
@@ -36,7 +42,7 @@ def model_to_bytes(model: "Model") -> bytes:
 
 
 def read_recipe(path: Path | None = None) -> Recipe:
-    """The recipe of a model file, or of the shipped model, without importing torch."""
+    """The recipe of a model file, or of the shipped model."""
     path = path or SHIPPED
     with _reading(path), safe_open(path, "numpy") as file:
         about = json.loads(file.metadata()[_KEY])
@@ -45,14 +51,8 @@ def read_recipe(path: Path | None = None) -> Recipe:
         return recipe_from_json(about["recipe"])
 
 
-def load_model(path: Path | None = None, *, device: str = "auto") -> "Model":
-    """A model file, or the shipped model."""
-    import torch
-
-    from praat_dualglob.model.classifier import Model, feature_count
-    from praat_dualglob.model.devices import choose_device
-    from praat_dualglob.model.encoder import Encoder
-
+def load_model(path: Path | None = None, *, device: str = "auto") -> Model:
+    """A model file, or the shipped model. It needs torch only for padded contours, or if `device` names a GPU."""
     path = path or SHIPPED
     recipe = read_recipe(path)
     with _reading(path):
@@ -60,10 +60,7 @@ def load_model(path: Path | None = None, *, device: str = "auto") -> "Model":
         arrays = load(raw)
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ValueError("some weights are not numbers")
-        # On the meta device the sizes that the recipe claims cost nothing until the weights bear them out.
-        with torch.device("meta"):
-            encoder = Encoder(recipe.contour.channels, recipe.encoder)
-        encoder.load_state_dict({k: torch.tensor(v) for k, v in _part(arrays, "encoder").items()}, assign=True)
+        encoder = ArrayEncoder(recipe.contour.channels, recipe.encoder, _part(arrays, "encoder"))
         pattern_head = HEADS[recipe.head](**_part(arrays, "pattern"))
         ending_head = LinearHead(**_part(arrays, "ending"))
         onset_prior = arrays["onset_prior"].reshape(2, len(PATTERNS))
@@ -72,8 +69,22 @@ def load_model(path: Path | None = None, *, device: str = "auto") -> "Model":
         shapes = pattern_head.scores(blank).shape, ending_head.scores(blank).shape
         if shapes != ((1, len(PATTERNS)), (1, len(ENDINGS))) or not recipe.softening > 0:
             raise ValueError("the heads do not give probabilities")
-    encoder = encoder.to(choose_device(device)).eval()
-    return Model(recipe, encoder, pattern_head, ending_head, onset_prior, trained_on, sha256(raw).hexdigest())
+    needs_torch = recipe.contour.padded or device not in ("auto", "cpu")
+    network = _in_torch(path, recipe, encoder, device) if needs_torch else encoder
+    return Model(recipe, network, pattern_head, ending_head, onset_prior, trained_on, sha256(raw).hexdigest())
+
+
+def _in_torch(path: Path, recipe: Recipe, checked: ArrayEncoder, device: str) -> "Encoder":
+    import torch
+
+    from praat_dualglob.model.devices import choose_device
+    from praat_dualglob.model.encoder import Encoder
+
+    with _reading(path):
+        with torch.device("meta"):  # which draws no random weights
+            encoder = Encoder(recipe.contour.channels, recipe.encoder)
+        encoder.load_state_dict({name: torch.tensor(array) for name, array in checked.state.items()}, assign=True)
+    return encoder.to(choose_device(device)).eval()
 
 
 def _part(arrays: dict[str, Any], role: str) -> dict[str, Any]:

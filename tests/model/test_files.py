@@ -3,12 +3,15 @@ import pickle
 
 import numpy as np
 import pytest
+import torch
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from praat_dualglob.errors import UsageError
+from praat_dualglob.model.array_encoder import ArrayEncoder
+from praat_dualglob.model.encoder import Encoder
 from praat_dualglob.model.files import SHIPPED, load_model, model_to_bytes, read_recipe
-from praat_dualglob.model.recipe import DEFAULT
+from praat_dualglob.model.recipe import DEFAULT, EncoderSettings
 
 
 def altered(path, change):
@@ -26,6 +29,19 @@ def test_the_shipped_model_is_small_has_the_default_recipe_and_saw_no_real_speec
     assert not load_model().trained_on
 
 
+@pytest.mark.parametrize("settings", [DEFAULT.encoder, EncoderSettings((16, 6, 1), (4, 9, 5), (3, 2, 1))])
+@pytest.mark.parametrize("count", [0, 1, 70])
+def test_the_encoder_gives_the_same_without_torch(settings, count):
+    torch.manual_seed(0)
+    encoder, contours = Encoder(3, settings), torch.randn(count, 3, 47)
+    for norm in encoder.norms:
+        for values in (norm.weight, norm.bias, norm.running_mean, norm.running_var):
+            values.data.uniform_(0.001, 1)
+    state = {name: value.numpy() for name, value in encoder.state_dict().items()}
+    expected = encoder.eval()(contours).detach().numpy()
+    np.testing.assert_allclose(ArrayEncoder(3, settings, state)(contours.numpy()), expected, rtol=1e-4, atol=1e-4)
+
+
 def test_a_model_survives_saving():
     assert model_to_bytes(load_model()) == SHIPPED.read_bytes()
 
@@ -40,6 +56,9 @@ def test_a_model_survives_saving():
         lambda arrays, about: about["recipe"]["contour"].update(frames=10**9),
         lambda arrays, about: about["recipe"].update(softening=0),
         lambda arrays, about: about["recipe"].update(head="svm"),
+        lambda arrays, about: about["recipe"]["encoder"].update(strides=[0] * 6),
+        lambda arrays, about: arrays.pop("encoder.norms.2.running_var"),
+        lambda arrays, about: arrays.update({"encoder.norms.2.running_var": -arrays["encoder.norms.2.running_var"]}),
         lambda arrays, about: about.clear(),
     ],
 )
