@@ -10,7 +10,8 @@ import numpy as np
 import parselmouth
 from numpy.typing import NDArray
 
-from praat_dualglob.corpus.sound_files import Channels, SoundFile, read_praat_sound
+from praat_dualglob.corpus.flac import FlacFile
+from praat_dualglob.corpus.sound_files import Channels, SoundFile, open_sound
 from praat_dualglob.errors import DualGlobError
 
 if TYPE_CHECKING:
@@ -66,10 +67,9 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
 
     In a long file, a fault in the samples shows only when they are read.
     """
-    path = Path(path).absolute()
-    if (sound := read_praat_sound(path)) is not None:
-        return Audio.from_praat(sound, channel=channel)
-    file = SoundFile(path)
+    file = open_sound(Path(path).absolute())
+    if isinstance(file, parselmouth.Sound):
+        return Audio.from_praat(file, channel=channel)
     sr = _checked_rate(file.rate_hz, file.sample_count)
     if file.sample_count <= file.block_size:
         return Audio.from_praat(file.whole(), channel=channel)
@@ -136,7 +136,7 @@ def _covariance(pieces: Iterable[Channels]) -> Channels:
         return np.sum([np.einsum("is,js->ij", piece, piece) for piece in centred], axis=0)
 
 
-def _probe_covariance(file: SoundFile) -> Channels:
+def _probe_covariance(file: SoundFile | FlacFile) -> Channels:
     """From excerpts spread over the file, so that it need not be decoded twice, unless they are all silent."""
     count, size = file.sample_count, file.block_size
     probed = _covariance(

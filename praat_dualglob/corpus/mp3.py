@@ -18,17 +18,18 @@ _FRAME = re.compile(rb"\xff[\xe2-\xe7\xf2-\xf7\xfa-\xff](?=[\x10-\xeb])")
 _STATED_LENGTH = re.compile(rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(.{4})", re.DOTALL)
 
 
-def is_cut_mp3(path: Path) -> bool:
-    """Whether this is an MP3 that is shorter than it says, or has no frames, on which Praat crashes."""
+def after_tag(path: Path, head: bytes) -> bytes:
+    """The first bytes after any ID3 tag, in a file that begins with `head`."""
+    tag_size = 10 + sum(byte << 7 * power for power, byte in enumerate(head[9:5:-1]))
     with path.open("rb") as file:
-        tag = file.read(10)
-        if not tag.startswith((b"ID3", b"\xff")):
-            return False
-        tag_size = 10 + sum(byte << 7 * power for power, byte in enumerate(tag[:5:-1]))
-        file.seek(tag_size if tag.startswith(b"ID3") else 0)
-        start = file.read(2**15)
+        file.seek(tag_size if head.startswith(b"ID3") else 0)
+        return file.read(2**15)
+
+
+def is_cut_mp3(path: Path, start: bytes) -> bool:
+    """Whether an MP3 is shorter than it says, or has no frames, on which Praat crashes. `start` is `after_tag`."""
     if max(Counter(_FRAME.findall(start)).values(), default=0) < 3:
-        return not start.startswith(b"fLaC")
+        return True
     length = _STATED_LENGTH.search(start, 0, 64)
     return length is not None and path.stat().st_size < 0.99 * int.from_bytes(length[1])  # Some count the tags too.
 

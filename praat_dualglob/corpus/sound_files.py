@@ -1,9 +1,11 @@
-"""A sound file's samples through Praat, whole or in part, with the times that Praat gives the whole Sound."""
+"""A sound file's samples, whole or in part, with the times that Praat gives the whole Sound."""
 
 import re
 import threading
 import warnings
+import wave
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,8 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
-from praat_dualglob.corpus.mp3 import Channels, Mp3Blocks, is_cut_mp3
+from praat_dualglob.corpus.flac import FlacFile
+from praat_dualglob.corpus.mp3 import Channels, Mp3Blocks, after_tag, is_cut_mp3
 from praat_dualglob.errors import DualGlobError
 
 _BLOCK_VALUES = 2**21  # Over all channels: 16 MB in Praat.
@@ -20,8 +23,8 @@ _TRUNCATED = "the sound file is truncated: it is shorter than its header says. C
 _WARNINGS = threading.Lock()  # Python's warning filters are shared by all threads.
 
 
-def read_praat_sound(path: Path) -> parselmouth.Sound | None:
-    """The Sound in a file of Praat's own binary format, or None for any other format."""
+def open_sound(path: Path) -> "parselmouth.Sound | SoundFile | FlacFile":
+    """A short WAV file, or one in Praat's own binary format, is read whole. The name does not count."""
     try:
         str(path).encode()
         with path.open("rb") as file:
@@ -32,19 +35,27 @@ def read_praat_sound(path: Path) -> parselmouth.Sound | None:
         raise DualGlobError(f"the sound {path.name} cannot be read: {error.strerror}. Check the file.") from error
     if not head:
         raise DualGlobError("the sound file is empty. Copy or export it again.")
-    return _ask_praat(parselmouth.read, str(path)) if re.match(rb"ooBinaryFile.Sound\b", head) else None
+    if re.match(rb"ooBinaryFile.Sound\b", head):
+        return _ask_praat(parselmouth.read, str(path))
+    if _is_short_wav(path):
+        return _ask_praat(parselmouth.Sound, str(path))
+    if head.startswith((b"fLaC", b"ID3", b"\xff")):
+        start = after_tag(path, head)
+        if start.startswith(b"fLaC"):
+            return FlacFile(path, _BLOCK_VALUES)
+        if is_cut_mp3(path, start):
+            raise DualGlobError(_TRUNCATED)
+    return SoundFile(path)
 
 
 class SoundFile:
-    """An open WAV, AIFF, FLAC or MP3 file, of which only the header has been read.
+    """An open WAV, AIFF or MP3 file, of which only the header has been read.
 
-    `read(first, stop)` gives those samples of `whole()`, except that in FLAC and MP3 the very first reads as 0.
+    `read(first, stop)` gives those samples of `whole()`, except that in MP3 the very first reads as 0.
     `excerpt(first, stop)` is quicker at a jump, but only roughly in place.
     """
 
     def __init__(self, path: Path) -> None:
-        if is_cut_mp3(path):
-            raise DualGlobError(_TRUNCATED)
         self._path = path
         long_sound = _ask_praat(call, "Open long sound file", str(path))
         header = dict(re.findall(r"^([^:\n]+): (.*)$", long_sound.info(), re.MULTILINE))
@@ -54,15 +65,21 @@ class SoundFile:
         self.block_size = _BLOCK_VALUES // self.channel_count
         self.excerpt = partial(_extract, long_sound, self.rate_hz, self.sample_count)
         self.read: Callable[[int, int], Channels] = self.excerpt
-        if header["File type"] == "FLAC":
-            self.read = partial(_one_earlier, self.excerpt)
-        elif header["File type"] == "MP3":
+        if header["File type"] == "MP3":
             self.read = Mp3Blocks(partial(_one_earlier, self.excerpt), self.block_size).read
         elif _claimed_size(header, self.channel_count * self.sample_count) > path.stat().st_size:
             raise DualGlobError(_TRUNCATED)  # Praat would put silence for what is missing.
 
     def whole(self) -> parselmouth.Sound:
         return _ask_praat(parselmouth.Sound, str(self._path))
+
+
+def _is_short_wav(path: Path) -> bool:
+    """Asking Praat for the header costs five times as much as reading a sentence."""
+    with suppress(wave.Error, EOFError, RuntimeError), wave.open(str(path)) as file:
+        value_count = file.getnframes() * file.getnchannels()
+        return 0 < value_count <= _BLOCK_VALUES and value_count * file.getsampwidth() < path.stat().st_size
+    return False
 
 
 def _claimed_size(header: dict[str, str], value_count: int) -> int:
@@ -75,7 +92,7 @@ def _extract(long_sound: parselmouth.Data, rate_hz: float, count: int, first: in
 
 
 def _one_earlier(excerpt: Callable[[int, int], Channels], first: int, stop: int) -> Channels:
-    """Praat extracts from compressed files one sample late, and leaves the last sample 0."""
+    """Praat extracts from an MP3 one sample late, and leaves the last sample 0."""
     if first == 0:
         return np.pad(excerpt(0, stop)[:, :-1], ((0, 0), (1, 0)))
     return excerpt(first - 1, stop)[:, :-1]

@@ -93,6 +93,44 @@ def test_a_cut_file_is_reported(name, kept, tmp_path):
         open_audio(path)
 
 
+@pytest.mark.parametrize("count", [32000, LONG])
+@pytest.mark.parametrize("replacement", [b"", b"\x55" * 2000, bytes(2000)], ids=["dropped", "overwritten", "zeroed"])
+def test_damage_inside_a_flac_is_reported(count, replacement, tmp_path):
+    path = write(tmp_path / "a.flac", noise(count), noise(count, 1))
+    data = path.read_bytes()
+    path.write_bytes(data[:20000] + replacement + data[22000:])
+    with pytest.raises(DualGlobError, match="FLAC file is truncated or damaged"):
+        samples(open_audio(path))
+
+
+def test_a_flac_whose_header_has_the_wrong_length(tmp_path):
+    path = write(tmp_path / "a.flac", noise(32000))
+    data, whole = path.read_bytes(), samples(open_audio(path))
+
+    def claiming(count):
+        path.write_bytes(data[:22] + count.to_bytes(4) + data[26:])
+        return samples(open_audio(path))
+
+    np.testing.assert_array_equal(claiming(5000), whole[:5000])  # on which Praat's own reader crashes
+    for count, cause in [(0, "does not state its length"), (50000, "truncated")]:
+        with pytest.raises(DualGlobError, match=cause):
+            claiming(count)
+
+
+def test_tags_around_a_flac_do_no_harm(tmp_path):
+    path = write(tmp_path / "a.flac", noise(32000))
+    whole = samples(open_audio(path))
+    path.write_bytes(b"ID3\3\0\0\0\0\1\0" + bytes(128) + path.read_bytes() + b"TAG" + bytes(125))
+    np.testing.assert_array_equal(samples(open_audio(path)), whole)
+
+
+def test_a_wav_that_lacks_only_its_last_sample_is_reported(tmp_path):
+    path = write(tmp_path / "a.wav", noise(8000))
+    path.write_bytes(path.read_bytes()[:-2])
+    with pytest.raises(DualGlobError, match="truncated"):
+        open_audio(path)
+
+
 def test_a_header_that_claims_gigabytes(tmp_path):
     path = write(tmp_path / "a.wav", noise(8000))
     data = path.read_bytes()
