@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from math import inf
 
 from praat_dualglob.corpus.labels import Spoken
 from praat_dualglob.corpus.options import CorpusOptions
@@ -92,6 +93,8 @@ def _read_voice(tiers: SpeakerTiers) -> Voice:
         syllables = Spoken(syllable for word in words.items for syllable in syllabifier.split(word))
     numbered = ap_tier is not None and all(span.text.isdecimal() for span in spans)
     ours = ap_tier is not None and ap_tier.name.endswith(AP.derived_name)
+    if ours and spans:
+        spans = _with_split_parts(spans, words, syllables)
 
     units = []
     for span in spans:
@@ -124,6 +127,33 @@ def _read_voice(tiers: SpeakerTiers) -> Voice:
         derived_syllables=syllable_tier is None,
         guessed_s=frozenset(syllabifier.guessed_s),
     )
+
+
+def _with_split_parts(spans: Sequence[Item], words: Spoken, syllables: Spoken) -> list[Item]:
+    """When a person splits an AP, Praat leaves all its text on one side. The empty part is an AP too."""
+
+    def part(start_s: float, end_s: float) -> Item:
+        span = Item(start_s, end_s, "")
+        text = " ".join(word.text for word in words.within(span))
+        return span._replace(text=text or "".join(syllable.text for syllable in syllables.within(span)))
+
+    aps: list[Item] = []
+    for span, next_s in zip(spans, [*(each.start_s for each in spans[1:]), inf], strict=True):
+        written = spoken_syllables(span.text)
+        if (missing := len(written) - len(syllables.within(span))) <= 0:
+            aps.append(span)
+            continue
+        last_s = aps[-1].end_s if aps else -inf
+        before = syllables.within(Item(last_s, span.start_s, ""))
+        after = syllables.within(Item(span.end_s, next_s, ""))
+        # Failing the text, as with digits, the count must fit exactly: the person may have emptied a neighbour.
+        if len(after) == missing or [each.text for each in after[:missing]] == written[-missing:]:
+            aps += [span, part(span.end_s, min(after[missing - 1].end_s, next_s))]
+        elif len(before) == missing or [each.text for each in before[-missing:]] == written[:missing]:
+            aps += [part(max(before[-missing].start_s, last_s), span.start_s), span]
+        else:
+            aps.append(span)
+    return aps
 
 
 def _spoken(tiers: SpeakerTiers, role: Role, *, needed: bool) -> Spoken:

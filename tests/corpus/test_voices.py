@@ -120,6 +120,22 @@ def test_text_follows_a_boundary_that_was_moved_in_our_tier():
     assert texts(voice(WORDS, moved)) == ["누나는 나무를", "바라봐"]
 
 
+@pytest.mark.parametrize(
+    ("aps", "expected"),
+    [
+        ([(0, 0.6, "누나는 나무를 바라봐")], [(0.6, "누나는"), (1.8, "나무를 바라봐")]),
+        ([(0, 0.6, "누나는 나무를")], [(0.6, "누나는"), (1.2, "나무를")]),
+        ([(1.2, 1.8, "나무를 바라봐")], [(1.2, "나무를"), (1.8, "바라봐")]),
+        ([(0, 0.4, "누나는"), (0.6, 1.2, "나무를")], [(0.4, "누나"), (0.6, "는"), (1.2, "나무를")]),
+        ([(0, 0.6, "누나는"), (1.2, 1.8, "바라봐")], [(0.6, "누나는"), (1.8, "바라봐")]),  # emptied on purpose
+    ],
+)
+def test_the_empty_part_of_a_split_ap_of_ours_keeps_its_words(aps, expected):
+    for others in ([WORDS], [WORDS, SYLLABLES]):
+        assert [(round(unit.end_s, 6), unit.text) for unit in voice(*others, ("dg-AP", aps)).units] == expected
+    assert len(voice(WORDS, ("AP", aps)).units) == len(aps)
+
+
 def test_break_indices_give_aps_and_ip_ends():
     words = ("words", even("그 사람이 나무를 봐", 0.5))
     found = voice(words, ("breaks", [(t, t, index) for t, index in [(0.5, "1"), (1.01, "3-"), (1.49, "2m"), (2, "3")]]))
