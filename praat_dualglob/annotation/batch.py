@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from operator import methodcaller
 from pathlib import Path
 
-from praat_dualglob.annotation.file_job import FAULT, FileJob, Histograms, Outcome
+from praat_dualglob.annotation.file_job import FAULT, FileJob, Histograms, Outcome, save
 from praat_dualglob.annotation.output import check_out, read_ledger, write_ledger
 from praat_dualglob.annotation.provenance import Run, describe_run, record_in_folder, write_record
 from praat_dualglob.annotation.settings import Settings
@@ -166,7 +166,11 @@ def _outcomes(
     progress: Callable[[float], None],
 ) -> Iterator[Outcome]:
     done, total = 0, sum(costs)
-    for recording, cost, outcome in zip(recordings, costs, workers.map(tasks), strict=True):
+
+    def watch(parts: dict[int, float]) -> None:
+        progress((done + sum(costs[number] * part for number, part in parts.items())) / total)
+
+    for recording, cost, outcome in zip(recordings, costs, workers.map(tasks, finish=save, watch=watch), strict=True):
         if isinstance(outcome, Crash):
             message = "the process working on this file died, perhaps for lack of memory. Run again, with --jobs 1."
             outcome = Outcome(Problem(recording.name, FAULT, message))

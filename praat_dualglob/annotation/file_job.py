@@ -4,12 +4,10 @@ import os
 import traceback
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,19 +17,22 @@ from praat_dualglob.annotation.preparing import Plan, make_plan, stale_tiers, vo
 from praat_dualglob.annotation.recording import label_grid, track_audio
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.annotation.table import Cell, csv_bytes, table_rows
+from praat_dualglob.annotation.workers import report_part
 from praat_dualglob.contours.ranges import pitch_histogram
-from praat_dualglob.corpus.audio import Audio, check_cover, open_audio
+from praat_dualglob.corpus.audio import Audio, Samples, check_cover, open_audio
 from praat_dualglob.corpus.discovery import Problem, Recording
 from praat_dualglob.corpus.grids import Grid, read_grid
 from praat_dualglob.corpus.records import State
-from praat_dualglob.corpus.saving import save_grid
+from praat_dualglob.corpus.saving import save_grid_bytes
+from praat_dualglob.corpus.speakers import Speakers, load_speakers
+from praat_dualglob.corpus.tiers import Tier
 from praat_dualglob.corpus.voices import COUNT_GUESSED, NO_SYLLABLES, SYLLABLES_OFF
 from praat_dualglob.errors import DualGlobError, UsageError
+from praat_dualglob.model.classifier import Model
+from praat_dualglob.model.classifier import one_thread as _one_thread  # noqa: F401
+from praat_dualglob.model.files import load_model
 from praat_dualglob.phrasing import phrases_of
 from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
-
-if TYPE_CHECKING:
-    from praat_dualglob.model.classifier import Model
 
 Histograms = dict[str, NDArray[np.int64]]  # by voice name
 
@@ -44,11 +45,22 @@ EDITED_OUTPUT = "edited file in --out"
 NOT_SAVED = "cannot be saved"
 NOT_LABELLED = "cannot be labelled"
 FAULT = "fault in praat-dualglob"
+_TRACKING_SHARE = 0.7  # of a long recording's time
 _DOUBTS = {
     NO_SYLLABLES: "AP with nothing on the syllable tier",
     SYLLABLES_OFF: "syllables do not fill their AP",
     COUNT_GUESSED: "syllables cannot be counted from the text",
 }
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    """An annotated TextGrid's bytes, where they go, and what must still be there."""
+
+    recording: Recording
+    data: bytes
+    target: Path
+    expected: bytes | None
 
 
 @dataclass
@@ -67,6 +79,8 @@ class Outcome:
     model_digest: str = ""
     track: PitchTrack | None = None
     histograms: Histograms = field(default_factory=dict)
+    tiers: tuple[Tier, ...] = ()
+    unsaved: Unsaved | None = None
 
 
 class _Refused(Exception):
@@ -99,6 +113,15 @@ def _caught(recording: Recording, outcome: Outcome) -> Iterator[None]:
         )
 
 
+def save(outcome: Outcome) -> Outcome:
+    """Write what `FileJob.annotate` made. A file that cannot be saved gives no rows."""
+    unsaved, outcome.unsaved = outcome.unsaved, None
+    if unsaved:
+        with _caught(unsaved.recording, outcome), _step(NOT_SAVED):
+            outcome.is_changed = save_grid_bytes(unsaved.data, unsaved.target, expected=unsaved.expected)
+    return Outcome(outcome.problem, outcome.notes) if outcome.problem else outcome
+
+
 @dataclass(frozen=True)
 class FileJob:
     """`wants_csv` and `wants_rows` ask for the table's rows, as bytes and as cells."""
@@ -124,7 +147,7 @@ class FileJob:
                 for flag in unit.flags
             ]
             target, _ = self._target(recording, grid, written)
-            audio = self._open(recording, grid, plan, outcome)
+            audio = _reporting(self._open(recording, grid, plan, outcome), 1)
             with _step(BAD_SOUND):
                 for _ in audio.blocks():
                     pass
@@ -144,21 +167,21 @@ class FileJob:
     def annotate(
         self, recording: Recording, written: str = "", track: PitchTrack | None = None, pooled: Histograms | None = None
     ) -> Outcome:
+        """Every step but the last, which is `save`."""
         outcome = Outcome()
         with _caught(recording, outcome):
             grid, plan = self._read(recording)
             target, expected = self._target(recording, grid, written)
+            model = self._model
             track = track or self._track(recording, grid, plan, outcome)
-            model = self._model.result()
-            with _step(NOT_LABELLED), _one_thread():
+            with _step(NOT_LABELLED):
                 annotation = label_grid(grid, plan, track, model, self.settings, pooled=pooled)
-            rows = (
-                table_rows(annotation, recording, f0_points=self.f0_points) if self.wants_csv or self.wants_rows else []
-            )
+            rows = []
+            if self.wants_csv or self.wants_rows:
+                rows = table_rows(annotation, recording, f0_points=self.f0_points, speakers=self._speakers)
             with _step(NOT_SAVED):
-                saved = replace(annotation.grid, raw=annotation.grid.to_bytes(), is_as_read=True)  # spelled out once
-                outcome.is_changed = save_grid(saved, target, expected=expected)
-            outcome.written = written_digest(recording.name, saved.raw) if self.out else ""
+                data = annotation.grid.to_bytes()
+            outcome.written = written_digest(recording.name, data) if self.out else ""
             entries = [phrase.entry for phrase in annotation.phrases]
             outcome.patterns.update(entry.label for entry in entries)
             outcome.flags.update(flag for entry in entries for flag in entry.flags)
@@ -166,17 +189,28 @@ class FileJob:
             outcome.csv = csv_bytes(rows) if self.wants_csv else b""
             outcome.rows = rows if self.wants_rows else []
             outcome.model_digest = model.digest
+            outcome.unsaved = Unsaved(recording, data, target, expected)
+        return outcome
+
+    def label(self, recording: Recording, track: PitchTrack | None, pooled: Histograms | None) -> Outcome:
+        """The tiers with the model's answers alone. A person's edited APs are used, but none of their labels."""
+        outcome = Outcome()
+        with _caught(recording, outcome):
+            grid, plan = self._read(recording)
+            model = self._model
+            track = track or self._track(recording, grid, plan, outcome)
+            with _step(NOT_LABELLED):
+                annotation = label_grid(grid, plan, track, model, replace(self.settings, force=True), pooled=pooled)
+            outcome.tiers, outcome.model_digest = annotation.grid.tiers, model.digest
         return outcome
 
     @cached_property
-    def _model(self) -> "Future[Model]":
-        """Loaded on a thread, so that importing torch overlaps the first file's pitch tracking."""
-        from praat_dualglob.model.files import load_model
+    def _speakers(self) -> Speakers:
+        return load_speakers(self.settings.options)
 
-        thread = ThreadPoolExecutor(1)
-        loading = thread.submit(load_model, self.model_path, device=self.device)
-        thread.shutdown(wait=False)
-        return loading
+    @cached_property
+    def _model(self) -> Model:
+        return load_model(self.model_path, device=self.device)
 
     def _read(self, recording: Recording) -> tuple[Grid, Plan]:
         with _step(BAD_GRID):
@@ -204,20 +238,17 @@ class FileJob:
         return audio
 
     def _track(self, recording: Recording, grid: Grid, plan: Plan, outcome: Outcome) -> PitchTrack:
-        audio = self._open(recording, grid, plan, outcome)
-        _ = self._model
+        audio = _reporting(self._open(recording, grid, plan, outcome), _TRACKING_SHARE)
         with _step(BAD_SOUND):
             return track_audio(audio, self.tracker, self.settings.pitch)
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """The cores are shared out by file, and sums in another order could change a label with --jobs."""
-    import torch
+def _reporting(audio: Audio, share: float) -> Audio:
+    """The same audio, which tells how far it has been read. Reading all of it is that `share` of the task."""
 
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+    def read(first: int, stop: int) -> Samples:
+        if first:
+            report_part(share * first / audio.sample_count)
+        return audio.read(first, stop)
+
+    return replace(audio, read=read)

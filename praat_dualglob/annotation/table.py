@@ -16,6 +16,7 @@ from praat_dualglob.contours.cleaning import clean_pitch, to_hertz
 from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
 from praat_dualglob.corpus.records import Entry, State
+from praat_dualglob.corpus.speakers import Speakers
 from praat_dualglob.corpus.staging import move_over, staged
 from praat_dualglob.errors import UsageError
 from praat_dualglob.ktobi.hangul import onset_class
@@ -44,13 +45,16 @@ def columns(f0_points: int = 0) -> list[str]:
     ]
 
 
-def table_rows(annotation: "Annotation", recording: Recording, *, f0_points: int = 0) -> list[list[Cell]]:
+def table_rows(
+    annotation: "Annotation", recording: Recording, *, f0_points: int = 0, speakers: Speakers | None = None
+) -> list[list[Cell]]:
     """The cells of `columns(f0_points)` for each AP; None is a missing value."""
     rows = []
-    for _, group in groupby(annotation.phrases, key=lambda each: each.voice):
+    for voice, group in groupby(annotation.phrases, key=lambda each: each.voice):
         phrases = list(group)
         pitch = _Pitch(annotation, [each.answer.phrase for each in phrases])
-        rows += [_row(each, recording, pitch, f0_points) for each in phrases]
+        sex = (speakers or Speakers()).named(voice)[1] if voice else recording.sex
+        rows += [_row(each, recording, sex, pitch, f0_points) for each in phrases]
     return rows
 
 
@@ -78,7 +82,7 @@ class _Pitch:
         ).tolist()
 
 
-def _row(labelled: "LabelledPhrase", recording: Recording, pitch: _Pitch, f0_points: int) -> list[Cell]:
+def _row(labelled: "LabelledPhrase", recording: Recording, sex: str, pitch: _Pitch, f0_points: int) -> list[Cell]:
     answer, entry, phrase = labelled.answer, labelled.entry, labelled.answer.phrase
     by_model = entry.state is State.UNTOUCHED
     ranking = answer.ranking
@@ -104,7 +108,7 @@ def _row(labelled: "LabelledPhrase", recording: Recording, pitch: _Pitch, f0_poi
         " ".join(flags),
         answer.pattern,
         "model" if by_model else "person",
-        "" if labelled.voice else recording.sex,
+        sex,
         onset_class(phrase.text),
         "final" if ip_final else "medial",
         answer.boundary_tone,

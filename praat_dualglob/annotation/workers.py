@@ -4,6 +4,7 @@ The pools of multiprocessing and joblib fail as a whole when a worker dies, and 
 plain subprocesses, which end when their pipe closes and need no `if __name__ == "__main__"` in the caller's script.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -12,12 +13,16 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, Self
 
 from praat_dualglob.errors import UsageError
 
 Task = Callable[[Any], Any]  # called with the job
+Watcher = Callable[[dict[int, float]], None]  # called with how far some unfinished tasks have come, by their numbers
 
 _ONE_THREAD = (
     "OMP_NUM_THREADS",
@@ -27,11 +32,24 @@ _ONE_THREAD = (
     "NUMBA_NUM_THREADS",
 )
 _AHEAD = 64  # tasks per worker that may be finished while an earlier one is still awaited
+_THREADS_PER_WORKER = 3  # one waits for the worker while the others finish its earlier results
 _GRACE_S = 1.0
+
+_listener: ContextVar[Callable[[float], None]] = ContextVar("listener", default=lambda part: None)
 
 
 class Crash:
     """The result of a task whose worker died."""
+
+
+@dataclass(frozen=True)
+class _Partway:
+    part: float
+
+
+def report_part(part: float) -> None:
+    """Tell whoever watches the running task how much of it is done, from 0 to 1."""
+    _listener.get()(part)
 
 
 def available_cores() -> int:
@@ -49,7 +67,7 @@ class Workers:
         self._idle: SimpleQueue[_Worker] = SimpleQueue()
         for worker in self._all:
             self._idle.put(worker)
-        self._threads = ThreadPoolExecutor(max(count, 1))
+        self._threads = ThreadPoolExecutor(_THREADS_PER_WORKER * max(count, 1))
 
     def __enter__(self) -> Self:
         return self
@@ -62,34 +80,56 @@ class Workers:
             worker.stop()
         self._threads.shutdown()
 
-    def map(self, tasks: Iterable[Task]) -> Iterator[Any]:
-        """Each task's result, or a Crash, in order. A UsageError in a task is raised here."""
-        if not self._all:
-            yield from (task(self._job) for task in tasks)
-            return
-        pending: deque[Future[Any]] = deque()
-        for task in tasks:
-            pending.append(self._threads.submit(self._run, task))
-            if len(pending) > _AHEAD * len(self._all):
-                yield _awaited(pending.popleft())
-        while pending:
-            yield _awaited(pending.popleft())
+    def map(
+        self,
+        tasks: Iterable[Task],
+        *,
+        finish: Callable[[Any], Any] = lambda result: result,
+        watch: Watcher = lambda parts: None,
+    ) -> Iterator[Any]:
+        """Each task's result, or a Crash, in order. A UsageError in a task is raised here.
 
-    def _run(self, task: Task) -> Any:
+        Results pass through `finish`, in this process, while their worker goes on: it is for waiting on the disk.
+        """
+        if not self._all:
+            for number, task in enumerate(tasks):
+                yield finish(self._run_here(number, task, watch))
+            return
+        pending: deque[tuple[int, Future[Any]]] = deque()
+        parts: dict[int, float] = {}
+        for number, task in enumerate(tasks):
+            pending.append((number, self._threads.submit(self._run, task, finish, partial(parts.__setitem__, number))))
+            if len(pending) > _AHEAD * len(self._all):
+                yield _awaited(*pending.popleft(), parts, watch)
+        while pending:
+            yield _awaited(*pending.popleft(), parts, watch)
+
+    def _run_here(self, number: int, task: Task, watch: Watcher) -> Any:
+        token = _listener.set(lambda part: watch({number: part}))
+        try:
+            return task(self._job)
+        finally:
+            _listener.reset(token)
+
+    def _run(self, task: Task, finish: Callable[[Any], Any], listen: Callable[[float], None]) -> Any:
         worker = self._idle.get()
         try:
-            return worker.run(task)
+            result = worker.run(task, listen)
         finally:
             self._idle.put(worker)
+        listen(1.0)
+        return result if isinstance(result, Crash | UsageError) else finish(result)
 
 
-def _awaited(future: Future[Any]) -> Any:
+def _awaited(number: int, future: Future[Any], parts: dict[int, float], watch: Watcher) -> Any:
     while True:
         with suppress(TimeoutError):  # On Windows, Ctrl-C does not end a wait without a limit.
             result = future.result(0.2)
             if isinstance(result, UsageError):
                 raise result
+            del parts[number]
             return result
+        watch(parts.copy())
 
 
 class _Worker:
@@ -98,7 +138,7 @@ class _Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._is_dismissed = False
 
-    def run(self, task: Task) -> Any:
+    def run(self, task: Task, listen: Callable[[float], None]) -> Any:
         if self._is_dismissed:
             return Crash()
         messages = [task] if self._process else [self._job, task]
@@ -107,7 +147,9 @@ class _Worker:
         try:
             process.stdin.write(b"".join(map(pickle.dumps, messages)))
             process.stdin.flush()
-            return pickle.load(process.stdout)
+            while isinstance(message := pickle.load(process.stdout), _Partway):
+                listen(message.part)
+            return message
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self._process = None
             _end(process, 0)
@@ -127,7 +169,7 @@ class _Worker:
 def _start() -> subprocess.Popen[bytes]:
     """In a process group of its own, so that Ctrl-C reaches the parent alone."""
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
+        [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | dict.fromkeys(_ONE_THREAD, "1") | {"PYTHONPATH": os.pathsep.join(sys.path)},
@@ -149,6 +191,13 @@ def _end(process: subprocess.Popen[bytes], grace_s: float) -> None:
 def _serve() -> None:
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing a library prints gets among the results
+
+    def send(message: object) -> None:
+        results.write(pickle.dumps(message))
+        results.flush()
+
+    _listener.set(lambda part: send(_Partway(part)))
+    gc.set_threshold(20_000)  # The usual 700 slows the imports and the making of tiers.
     with suppress(EOFError, BrokenPipeError):
         job = pickle.load(sys.stdin.buffer)
         while True:
@@ -157,10 +206,5 @@ def _serve() -> None:
                 result = task(job)
             except UsageError as error:
                 result = error
-            results.write(pickle.dumps(result))
-            results.flush()
-    os._exit(0)  # Taking torch apart would cost half a second.
-
-
-if __name__ == "__main__":
-    _serve()
+            send(result)
+    os._exit(0)  # Taking numba and torch apart would cost up to half a second.

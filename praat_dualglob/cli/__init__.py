@@ -1,5 +1,7 @@
 """The command line. Each command is a small module that parses, calls and prints."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -61,6 +63,8 @@ def _app(names: Sequence[str]) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. An error that a command lets through ends it with status 2."""
+    if arguments is None:
+        atexit.register(gc.freeze)  # or the exit would search all that numba and torch have made for garbage
     arguments = sys.argv[1:] if arguments is None else list(arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

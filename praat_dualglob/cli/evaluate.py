@@ -72,8 +72,8 @@ def command(
     Without --reference-tier it gives the onset score, which needs no labels.
     One PATH may also be labelled clips, a table of F0 contours, or what `simulate` wrote.
     """
+    from praat_dualglob.annotation.fresh_labels import FreshLabels
     from praat_dualglob.annotation.provenance import recorded_runs
-    from praat_dualglob.cli.fresh_labels import FreshLabels
     from praat_dualglob.corpus.records import CONFIDENCE_TIER, PATTERN_TIER, TONES_TIER
     from praat_dualglob.corpus.saving import write_atomically
     from praat_dualglob.evaluation.comparison import Choice

@@ -54,7 +54,8 @@ def clean_pitch(track: PitchTrack, phrases: Sequence[Phrase]) -> CleanPitch:
     frames = np.flatnonzero(inside(track, phrases) & np.isfinite(pitch_st) & (weight > 0.05))
     shifts_st = np.full(len(pitch_st), np.nan)
     if len(frames):
-        shifts_st[frames] = _octave_shifts(frames * track.step_s, pitch_st[frames], weight[frames], track.step_s)
+        times_s = frames.astype(np.float64) * track.step_s
+        shifts_st[frames] = _octave_shifts(times_s, pitch_st[frames], weight[frames], track.step_s)
     return CleanPitch(pitch_st + shifts_st, np.where(np.isnan(shifts_st), 0, weight), loudness_db, abs(shifts_st) > 0)
 
 
@@ -99,14 +100,15 @@ def _octave_shifts(
 
 
 def _cheapest_path(own: list[list[float]], moves: list[list[list[float]]]) -> list[int]:
-    """Viterbi search; `moves[i][a][b]` is the cost from state a of step i to state b of the next."""
-    states = range(len(own[0]))
+    """Viterbi search over 3 states; `moves[i][a][b]` is the cost from state a of step i to state b of the next."""
     totals, pointers = own[0], []
     for costs, move in zip(own[1:], moves, strict=True):
-        best = [min([(totals[a] + move[a][b], a) for a in states]) for b in states]
-        totals = [total + cost for (total, _), cost in zip(best, costs, strict=True)]
-        pointers.append(best)
-    path = [min(states, key=totals.__getitem__)]
-    for best in reversed(pointers):
-        path.append(best[path[-1]][1])
+        stay, up, down = totals
+        ways = [(stay + a, up + b, down + c) for a, b, c in zip(*move, strict=True)]
+        totals = [min(way) + cost for way, cost in zip(ways, costs, strict=True)]
+        pointers.append(ways)
+    path = [totals.index(min(totals))]
+    for ways in reversed(pointers):
+        way = ways[path[-1]]
+        path.append(way.index(min(way)))
     return path[::-1]

@@ -76,7 +76,8 @@ class _Integral:
     """Means of a track's values over any stretches of time. Beyond the track its first and last values hold."""
 
     def __init__(self, track: PitchTrack, values: NDArray[np.float64] | NDArray[np.bool_]) -> None:
-        self.track, self.values, self.sums = track, values, np.cumsum(values) - values
+        self.track, self.values = track, values.astype(np.float64, copy=False)
+        self.sums = self.values.cumsum() - self.values
 
     def mean(self, edges_s: Floats) -> Floats:
         edges = (edges_s - self.track.start_s) / self.track.step_s + 0.5
@@ -122,7 +123,7 @@ def _bridged(pitch_st: Floats, step_s: float, fallback_st: float) -> Floats:
         return np.full(len(pitch_st), fallback_st)
     before = np.flatnonzero(np.diff(voiced) * step_s > _LONGEST_BRIDGE_S)
     middles = (voiced[before] + voiced[before + 1]) / 2
-    knots = np.concatenate([voiced, middles - 0.25, middles + 0.25])
+    knots = np.concatenate([voiced, middles - 0.25, middles + 0.25], dtype=np.float64)
     heights_st = pitch_st[np.concatenate([voiced, voiced[before], voiced[before + 1]])]
     order = knots.argsort()
     return np.interp(np.arange(len(pitch_st)), knots[order], heights_st[order])

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -48,7 +49,10 @@ def dump(textgrid: parselmouth.TextGrid, form: GridFormat) -> bytes:
     with _scratch_file(b"") as path:
         try:
             call("Text writing preferences", "UTF-8")  # Holds for the whole process, so anyone may have changed it.
-            call(textgrid, form.command, str(path))
+            if form.command == LONG:  # The same, but a `call` takes as long as printing a sentence's grid.
+                textgrid.save_as_text_file(str(path))
+            else:
+                call(textgrid, form.command, str(path))
             is_intact = parselmouth.read(str(path)) == textgrid
         except parselmouth.PraatError as error:
             raise _scratch_error("Praat could not write it") from error
@@ -63,16 +67,25 @@ def dump(textgrid: parselmouth.TextGrid, form: GridFormat) -> bytes:
 @contextmanager
 def _scratch_file(data: bytes) -> Iterator[Path]:
     try:
-        handle, name = tempfile.mkstemp(prefix="dualglob-")
-        path = Path(name)
-        try:
-            with os.fdopen(handle, "wb") as file:
-                file.write(data)
+        with _empty_file() as path:
+            path.write_bytes(data)
             yield path
-        finally:
-            path.unlink()
     except OSError as error:
         raise _scratch_error(error.strerror) from error
+
+
+@contextmanager
+def _empty_file() -> Iterator[Path]:
+    if sys.platform == "linux":  # In memory: making and removing a file on ext4 takes longer than Praat's work on it.
+        with os.fdopen(os.memfd_create("dualglob"), "rb", buffering=0) as file:
+            yield Path(f"/proc/self/fd/{file.fileno()}")
+        return
+    handle, name = tempfile.mkstemp(prefix="dualglob-")
+    try:
+        os.close(handle)
+        yield Path(name)
+    finally:
+        Path(name).unlink()
 
 
 def _scratch_error(cause: str | None) -> DualGlobError:

@@ -28,7 +28,11 @@ def save_grid(grid: "Grid", target: Path, *, expected: bytes | None) -> bool:
 
     Returns False, having touched nothing, if the target already holds this grid.
     """
-    data = grid.to_bytes()
+    return save_grid_bytes(grid.to_bytes(), target, expected=expected)
+
+
+def save_grid_bytes(data: bytes, target: Path, *, expected: bytes | None) -> bool:
+    """`save_grid`, given what `Grid.to_bytes` returned."""
     target = Path(os.path.realpath(target))
     try:
         if _needs_writing(target, data, expected):

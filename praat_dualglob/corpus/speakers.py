@@ -46,6 +46,10 @@ class Speakers:
         keys += [key.lstrip("0") for key in keys if key.isdigit()]  # Excel makes 7 of 007.
         return next((self.listed[key] for key in keys if key in self.listed), (speaker, ""))
 
+    def named(self, voice: str) -> tuple[str, str]:
+        """The same for one of several speakers in a grid, who is named by their tiers."""
+        return self.listed.get(fold(voice), (voice, ""))
+
     def _by_rule(self, relative: PurePosixPath, grid_path: Path) -> str:
         if self.rule and self.rule.startswith("prefix:"):
             return relative.name[: int(self.rule.removeprefix("prefix:"))]

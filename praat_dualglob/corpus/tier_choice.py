@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from praat_dualglob.corpus.tiers import Tier
 from praat_dualglob.errors import DualGlobError
@@ -60,9 +61,10 @@ def matching_tiers(tiers: Sequence[Tier], name_or_number: str | int) -> list[Tie
 
 def usual_tiers(tiers: Sequence[Tier], role: Role) -> list[Tier]:
     """The tiers that bear the most usual of the names for `role`, after any speaker's name."""
+    bare = [_bare(tier.name) for tier in tiers]
     for name in role.names:
-        found = [tier for tier in tiers if _bare(split_speaker(tier.name)[1]) == name]
-        if found:
+        if name in bare:
+            found = [tier for tier, own in zip(tiers, bare, strict=True) if own == name]
             # Beside `IP`, a tier `ip` holds intermediate phrases.
             return [tier for tier in found if role is IP and tier.name.endswith("IP")] or found
     return []
@@ -95,5 +97,7 @@ def _tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip()
 
 
-def _bare(name: str) -> str:
+@lru_cache(maxsize=1024)
+def _bare(tier_name: str) -> str:
+    name = split_speaker(tier_name)[1]
     return re.sub(r"[\W_]", "", _tidy(name).casefold()).removesuffix("tier").removesuffix("s")

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from praat_dualglob.corpus.discovery import Problem, Recording, find_recordings
-from praat_dualglob.corpus.file_names import fold
 from praat_dualglob.corpus.grids import read_grid
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.corpus.records import BLIND_TIER
@@ -104,5 +103,5 @@ def _compare_all(
 
 def _with_speaker(comparison: Comparison, recording: Recording, speakers: Speakers) -> Comparison:
     voice = comparison.voice
-    speaker, sex = speakers.listed.get(fold(voice), (voice, "")) if voice else (recording.speaker, recording.sex)
+    speaker, sex = speakers.named(voice) if voice else (recording.speaker, recording.sex)
     return replace(comparison, cases=[replace(case, speaker=speaker, sex=sex) for case in comparison.cases])

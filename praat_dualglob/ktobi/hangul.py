@@ -2,8 +2,7 @@
 
 import unicodedata
 
-_FIRST, _LAST = 0xAC00, 0xD7A3
-_ONSETS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
+from praat_dualglob.ktobi.jamo import is_syllable, letters
 
 ONSET_CLASSES = {
     "aspirated": "ㅊㅋㅌㅍ",
@@ -17,10 +16,6 @@ HIGH_ONSETS = frozenset({"aspirated", "tense", "fricative"})
 _CLASS_OF = {jamo: name for name, members in ONSET_CLASSES.items() for jamo in members}
 
 
-def is_syllable(character: str) -> bool:
-    return _FIRST <= ord(character) <= _LAST
-
-
 def hangul_syllables(text: str) -> list[str]:
     """The Hangul syllables of `text`, composed (NFC); everything else is left out."""
     return [character for character in unicodedata.normalize("NFC", text) if is_syllable(character)]
@@ -32,10 +27,7 @@ def _first_letter(text: str) -> str:
 
 def onset_class(text: str) -> str:
     """The class of the first consonant, or "" where `text` starts with a digit or another script."""
-    first = _first_letter(text)
-    if not first or not is_syllable(first):
-        return ""
-    return _CLASS_OF[_ONSETS[(ord(first) - _FIRST) // 588]]
+    return _CLASS_OF.get(letters(_first_letter(text))[0], "")
 
 
 def expected_first_tone(text: str) -> str:

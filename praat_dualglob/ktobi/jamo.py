@@ -1,10 +1,12 @@
 """Hangul syllables taken apart into their letters (jamo), and put together."""
 
-from praat_dualglob.ktobi.hangul import is_syllable
-
 ONSETS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
 VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅘㅙㅚㅛㅜㅝㅞㅟㅠㅡㅢㅣ"
 CODAS = ("", *"ㄱㄲㄳㄴㄵㄶㄷㄹㄺㄻㄼㄽㄾㄿㅀㅁㅂㅄㅅㅆㅇㅈㅊㅋㅌㅍㅎ")
+
+
+def is_syllable(character: str) -> bool:
+    return "가" <= character <= "힣"
 
 
 def letters(syllable: str) -> tuple[str, str, str]:

@@ -34,7 +34,8 @@ class PitchTrack:
 
     def frames(self, start_s: float, end_s: float) -> slice:
         """The frames centred in [start_s, end_s)."""
-        first, stop = (
-            min(max(ceil((time_s - self.start_s) / self.step_s), 0), len(self.f0_hz)) for time_s in (start_s, end_s)
-        )
-        return slice(first, stop)
+        return slice(self._frames_before(start_s), self._frames_before(end_s))
+
+    def _frames_before(self, time_s: float) -> int:
+        count, most = ceil((time_s - self.start_s) / self.step_s), len(self.f0_hz)
+        return 0 if count < 0 else most if count > most else count

@@ -8,20 +8,22 @@ import sys
 import time
 from operator import methodcaller
 
+import numpy as np
 import pytest
+import soundfile
 
 from praat_dualglob import __version__
 from praat_dualglob.annotation import batch
 from praat_dualglob.annotation.file_job import FileJob
 from praat_dualglob.annotation.provenance import recorded_runs
 from praat_dualglob.annotation.settings import Settings
-from praat_dualglob.annotation.workers import Crash, Workers
+from praat_dualglob.annotation.workers import Crash, Workers, report_part
 from praat_dualglob.cli import main
 from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.corpus.grids import read_grid
 from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.errors import UsageError
-from tests.annotation.recordings import APS, edit_file, grid_of, relabelled, save, snapshot, texts
+from tests.annotation.recordings import APS, SR, edit_file, grid_of, relabelled, save, snapshot, sound, texts
 
 FIRST = "file speaker start end text syllables pattern confidence runner_up boundary_tone flags predicted source"
 
@@ -217,6 +219,46 @@ class Job:
         print("chatter")
         return number * 10
 
+    def wait_for(self, path):
+        report_part(0.5)
+        while not path.exists():
+            time.sleep(0.01)
+
+
+def test_a_workers_progress_is_seen_before_its_task_ends(tmp_path):
+    def watch(parts):
+        if parts == {0: 0.5, 1: 0.5}:
+            (tmp_path / "seen").touch()
+        assert time.monotonic() < deadline
+
+    deadline = time.monotonic() + 60
+    with Workers(Job(), 2) as workers:
+        tasks = [methodcaller("wait_for", tmp_path / "seen")] * 2
+        assert list(workers.map(tasks, finish=str, watch=watch)) == ["None", "None"]
+
+
+def test_progress_is_shown_within_one_long_file(tmp_path):
+    soundfile.write(save(tmp_path).with_suffix(".wav"), np.resize(sound().values[0], 400 * SR), SR)
+    for work in (batch.check_files, batch.annotate_files):
+        parts = []
+        work([tmp_path], Settings(), progress=lambda done, total, parts=parts: parts.append(done / total))
+        assert 0 < parts[0] < parts[1] < parts[2] < parts[-1] == 1
+
+
+def test_a_file_that_a_worker_labelled_but_cannot_be_saved_has_no_rows(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(batch, "_WORKER_COST", 1)
+    (corpus / "s1/b.TextGrid").chmod(0o444)
+    assert command("annotate", corpus, "--table", tmp_path / "t.csv") == 1
+    assert {row["file"] for row in rows(tmp_path / "t.csv")} == {"s1/a.TextGrid", "s2/a.TextGrid"}
+
+
+def test_the_table_gives_the_sex_of_speakers_named_by_their_tiers(tmp_path):
+    save(tmp_path / "in", grid=grid_of(Tier("Minji - words", APS[:1]), Tier("B - words", APS[1:2])))
+    (tmp_path / "speakers.csv").write_text("speaker,sex\nminji,F\nin,M\n")
+    arguments = ["--speakers", tmp_path / "speakers.csv", "--table", tmp_path / "t.csv"]
+    assert command("annotate", tmp_path / "in", *arguments) == 0
+    assert [(row["speaker"], row["sex"]) for row in rows(tmp_path / "t.csv")] == [("Minji", "F"), ("B", "")]
+
 
 def test_a_dead_worker_costs_one_task():
     with Workers(Job(), 2) as workers:
@@ -250,7 +292,8 @@ def test_ctrl_c_leaves_each_grid_as_it_was_or_complete(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "unwanted"), [(["--help"], ["numpy", "parselmouth"]), (["check", "."], ["numba"])]
+    ("arguments", "unwanted"),
+    [(["--help"], ["numpy", "parselmouth"]), (["check", "."], ["numba"]), (["annotate", "."], ["matplotlib"])],
 )
 def test_light_commands_import_nothing_heavy(corpus, arguments, unwanted):
     script = f"import sys; from praat_dualglob.cli import main; assert main({arguments}) == 0; print(*sys.modules)"

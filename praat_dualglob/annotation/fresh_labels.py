@@ -1,0 +1,64 @@
+"""The labels that `annotate` would write, made in memory for `evaluate`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from operator import methodcaller
+from pathlib import Path
+
+from praat_dualglob.annotation.batch import Progress, _cost, _outcomes, _pool, _worker_count
+from praat_dualglob.annotation.file_job import FileJob, Histograms, Outcome
+from praat_dualglob.annotation.provenance import Run, describe_run
+from praat_dualglob.annotation.settings import Settings
+from praat_dualglob.annotation.workers import Workers
+from praat_dualglob.corpus.discovery import Recording
+from praat_dualglob.corpus.tiers import Tier
+from praat_dualglob.errors import DualGlobError
+from praat_dualglob.model.files import read_recipe
+
+_NO_SOUND = "no single sound of this name to label. If it lies elsewhere, use --audio."
+
+
+@dataclass
+class FreshLabels:
+    """A labeller for `evaluate_corpus`. Once it has labelled a file, `runs` describes it."""
+
+    settings: Settings
+    model_path: Path | None
+    device: str
+    jobs: int | None
+    progress: Progress
+    runs: list[Run] = field(default_factory=list)
+
+    def __call__(
+        self, wanted: Sequence[Recording], corpus: Sequence[Recording]
+    ) -> Iterator[tuple[Recording, Sequence[Tier] | DualGlobError]]:
+        yield from ((each, DualGlobError(_NO_SOUND)) for each in wanted if not each.sound_path)
+        if not (labelled := [each for each in wanted if each.sound_path]):
+            return
+        recipe = read_recipe(self.model_path)
+        is_pooled = bool(self.settings.options.speaker or recipe.pools_speakers)
+        speakers = {each.speaker for each in labelled} if is_pooled else set()
+        heard = [each for each in corpus if each.sound_path and each.speaker in speakers]
+        job = FileJob(self.settings, tracker=recipe.tracker, model_path=self.model_path, device=self.device)
+        with Workers(job, _worker_count(list(map(_cost, heard or labelled)), self.jobs)) as workers:
+            surveys, pools = self._survey(workers, heard)
+            tasks = (
+                methodcaller("label", each, surveys.get(each, Outcome()).track, pools.get(each.speaker))
+                for each in labelled
+            )
+            outcomes = _outcomes(workers, tasks, labelled, list(map(_cost, labelled)), self._show)
+            for recording, outcome in zip(labelled, outcomes, strict=True):
+                if outcome.model_digest and not self.runs:
+                    run = describe_run(self.settings, recipe, self.model_path, outcome.model_digest, pooled=is_pooled)
+                    self.runs.append(run)
+                yield recording, DualGlobError(outcome.problem.message) if outcome.problem else outcome.tiers
+
+    def _survey(
+        self, workers: Workers, heard: Sequence[Recording]
+    ) -> tuple[dict[Recording, Outcome], dict[str, Histograms]]:
+        tasks = (methodcaller("survey", each) for each in heard)
+        surveys, pools = _pool(heard, _outcomes(workers, tasks, heard, list(map(_cost, heard)), self._show))
+        return dict(zip(heard, surveys, strict=True)), pools
+
+    def _show(self, part: float) -> None:
+        self.progress(part, 1)
