@@ -1,8 +1,8 @@
 """Time a training epoch of the `paper` recipe on 10,093 contours against a plain PyTorch loop.
 
-    python benchmarks/training.py [--threads N]
+    python benchmarks/training.py [--threads N] [--rounds N]
 
-On the CPU both sides run in turn on the same 256 simulated contours, and the medians are scaled to an epoch.
+On the CPU both sides run in turn on the same 256 of the simulated contours, and the medians are scaled to an epoch.
 On one thread the clock is processor time, so that other work on the machine disturbs it little.
 """
 
@@ -13,6 +13,7 @@ from dataclasses import replace
 from math import ceil
 from statistics import median
 
+import numpy as np
 import torch
 from joblib import Parallel, delayed
 from pytorch_optimizer import Lookahead
@@ -21,9 +22,9 @@ from torch import Tensor, nn
 from praat_dualglob.model.recipe import PAPER, Recipe
 from praat_dualglob.training.augmentation import augment
 from praat_dualglob.training.examples import Examples
-from praat_dualglob.training.loop import train_epochs
+from praat_dualglob.training.loop import batch_of, train_epochs
 from praat_dualglob.training.losses import supcon
-from praat_dualglob.training.objective import DualGlob
+from praat_dualglob.training.objective import Batch, DualGlob
 from praat_dualglob.training.simulated import simulate_examples
 
 CONTOURS = 10_093
@@ -47,6 +48,23 @@ def plain_loss(model: DualGlob, clean: Tensor, augmented: Tensor, lengths: Tenso
     pool = project(clean)
     temperature = model.recipe.training.temperature
     return sum(supcon(anchors, pool, labels, temperature=temperature) for anchors in (pool, project(augmented)))
+
+
+def both_losses(ours: DualGlob, plain: DualGlob, batch: Batch) -> tuple[Tensor, Tensor]:
+    """Our loss and the plain loop's, of one batch under the same augmentations."""
+    with torch.random.fork_rng([]):
+        augmented, lengths = ours.augmented(batch)
+    views = (batch.contours.repeat(2, 1, 1), augmented)
+    clean, augmented = (nn.functional.pad(view, (0, PAPER.contour.frames - view.shape[2])) for view in views)
+    return ours(batch), plain_loss(plain, clean, augmented, lengths, batch.patterns.repeat(2))
+
+
+def check_losses(examples: Examples) -> None:
+    model, batch = DualGlob(PAPER), batch_of(examples[: PAPER.training.batch_size], torch.device("cpu"))
+    with torch.no_grad():
+        ours, plain = both_losses(model, model, batch)
+    print(f"Loss of the same batch: {plain:.6f} in the plain loop, {ours:.6f} in ours.\n")
+    torch.testing.assert_close(ours, plain, rtol=1e-5, atol=0)
 
 
 def plain_epoch(examples: Examples, device: torch.device) -> Callable[[], None]:
@@ -85,8 +103,9 @@ def seconds(epochs: list[Callable[[], object]], rounds: int, clock: Callable[[],
 
 
 def cpu_rows(examples: Examples, rounds: int, threads: int) -> None:
-    torch.set_num_threads(threads)
-    cpu, part = torch.device("cpu"), examples[:PART]
+    # Evenly spread over the lengths, so that the part has as many frames for its size as the whole.
+    spread = examples.contours.lengths.argsort()[(2 * np.arange(PART) + 1) * len(examples) // (2 * PART)]
+    cpu, part = torch.device("cpu"), examples[spread]
     epochs = {"CPU": our_epoch(part, cpu)}
     if torch.cpu.get_capabilities().get("avx512_bf16"):
         mixed = replace(PAPER, training=replace(PAPER.training, bfloat16_on_cpu=True))
@@ -120,10 +139,12 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
+    torch.set_num_threads(arguments.threads)
     torch.manual_seed(0)
     examples = simulate_examples(CONTOURS, PAPER, seed=0)
     examples = examples[torch.randperm(CONTOURS).numpy()]
-    print(f"An AP fills {examples.contours.lengths.mean():.0f} of {PAPER.contour.frames} frames on average.\n")
+    print(f"An AP fills {examples.contours.lengths.mean():.0f} of {PAPER.contour.frames} frames on average.")
+    check_losses(examples)
     print("| Epoch | Plain loop | Ours | Ratio |\n|---|---|---|---|")
     cpu_rows(examples, arguments.rounds, arguments.threads)
     cuda_row(examples, arguments.rounds)

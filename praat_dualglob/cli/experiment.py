@@ -89,9 +89,8 @@ def command(
     out = out.expanduser()
     if next(folder for folder in (out, *out.parents) if folder.exists()).is_file():
         raise UsageError(f"--out {out} is a file, or lies in one. Give a folder.")
-    for package in ("matplotlib", "sktime") if name == Name.baselines else ("matplotlib",):
-        if not find_spec(package):
-            raise UsageError(f"this needs {package}. Install praat-dualglob again, as praat-dualglob[experiments].")
+    if name == Name.baselines and not find_spec("sktime"):
+        raise UsageError("MiniRocket needs sktime. Install praat-dualglob again, as praat-dualglob[experiments].")
     base = QUICK if quick else Protocol()
     epochs = epochs or base.epochs
     protocol = replace(

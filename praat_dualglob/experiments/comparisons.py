@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from praat_dualglob.experiments.cells import Results, summarise
-from praat_dualglob.experiments.systems import EMBEDDINGS, WITH_SYLLABLES, WITHOUT_TEXT, System
+from praat_dualglob.experiments.systems import EMBEDDINGS, OWN, WITH_SYLLABLES, WITHOUT_TEXT, System
 from praat_dualglob.experiments.tables import Table, Value
 from praat_dualglob.model.recipe import DEFAULT, PAPER
 
@@ -17,7 +17,7 @@ _VARIANT = System("Dual-Glob", outputs=tuple(HEADS.values()))
 # One cell serves every experiment, so it has every output that any of them needs.
 DUAL_GLOB = replace(_VARIANT, outputs=(*HEADS.values(), *(h + WITH_SYLLABLES for h in HEADS.values()), EMBEDDINGS))
 TEXT_ONLY = System("text")
-PRODUCT = System("product", DEFAULT)
+PRODUCT = System("product", DEFAULT, (OWN, WITHOUT_TEXT))
 
 _BASELINES = ("1D-CNN", "BiLSTM", "Transformer", "InceptionTime", "TimesNet", "MiniRocket", "DLinear")
 _LOSSES = {
@@ -50,11 +50,7 @@ def baselines(run: Run) -> Iterator[Table]:
     results = run([DUAL_GLOB, TEXT_ONLY, PRODUCT, *(system for pair in pairs.values() for system in pair)])
     rows: list[list[Value]] = [[name, *summarise(results[augmented])] for name, (_, augmented) in pairs.items()]
     rows += [[f"Dual-Glob w/ {name}", *summarise(results[DUAL_GLOB], head)] for name, head in HEADS.items()]
-    rows += [
-        ["Text only", *summarise(results[TEXT_ONLY])],
-        ["Default recipe", *summarise(results[PRODUCT])],
-        ["Default recipe, text ignored", *summarise(results[PRODUCT], WITHOUT_TEXT)],
-    ]
+    rows += _own_rows(results)
     yield Table("table2", "Table 2: baselines, with augmentation, and Dual-Glob", ["Model", "Acc", "F1"], rows)
     rows = [[name, *summarise(results[one]), *summarise(results[other])] for name, (one, other) in pairs.items()]
     columns = ["Model", *score_columns("w/o Augmentation", "w/ Augmentation")]
@@ -70,12 +66,14 @@ def ablation(run: Run) -> Iterator[Table]:
 
 
 def syllables(run: Run) -> Iterator[Table]:
-    cells = run([DUAL_GLOB])[DUAL_GLOB]
-    rows = [
+    results = run([DUAL_GLOB, TEXT_ONLY, PRODUCT])
+    cells = results[DUAL_GLOB]
+    rows: list[list[Value]] = [
         [f"w/ {name}", *summarise(cells, head + WITH_SYLLABLES), *summarise(cells, head)]
         for name, head in HEADS.items()
     ]
-    columns = ["Dual-Glob", *score_columns("With count", "Without count")]
+    rows += [[*row, None, None] for row in _own_rows(results)]
+    columns = ["Model", *score_columns("With count", "Without count")]
     yield Table("table5", "Table 5: the syllable count as a feature", columns, rows)
 
 
@@ -98,6 +96,15 @@ def dimension(run: Run, own: int) -> Iterator[Table]:
     results, heads = run(list(systems.values())), ["RF", "LR", "LightGBM"]
     rows = [[size, *_by_head(results, system, heads)] for size, system in systems.items()]
     yield Table("table11", "Table 11: encoder dimension", ["Encoder Dimension", *score_columns(*heads)], rows)
+
+
+def _own_rows(results: Results) -> list[list[Value]]:
+    """Not in the paper. All three know the syllable count."""
+    return [
+        ["Text only", *summarise(results[TEXT_ONLY])],
+        ["Default recipe", *summarise(results[PRODUCT])],
+        ["Default recipe, text ignored", *summarise(results[PRODUCT], WITHOUT_TEXT)],
+    ]
 
 
 def _variant(**changes: Any) -> System:

@@ -1,5 +1,7 @@
 """What the baselines and the ablations minimise. All of them go through the one training loop."""
 
+from math import ceil
+
 import torch
 from torch import Tensor, nn
 
@@ -62,6 +64,26 @@ class Ablation(DualGlob):
             side.view(-1, min(len(predicted), len(wanted)), PROJECTION) for side in (predicted, wanted)
         )
         return -nn.functional.cosine_similarity(predicted, wanted, dim=2).mean()
+
+
+def settle_statistics(objective: DualGlob | Supervised, data: Batch, batch_size: int) -> None:
+    """Measure batch normalisation's statistics anew, on the data as it is and with the weights as they are.
+
+    The running means lag behind the weights, and after few steps still hold much of their arbitrary start.
+    Training never reads them, so it goes on as it would have.
+    """
+    norms = {module: module.momentum for module in objective.modules() if isinstance(module, nn.BatchNorm1d)}
+    network = objective.encode if isinstance(objective, DualGlob) else objective.network
+    batches = ceil(len(data.lengths) / batch_size) if norms else 0
+    objective.train()
+    with torch.no_grad():
+        for done in range(batches):
+            for norm in norms:
+                norm.momentum = 1 / (done + 1)
+            # Spread over the data, which comes sorted by speaker.
+            network(data.contours[done::batches], data.lengths[done::batches])
+    for norm, momentum in norms.items():
+        norm.momentum = momentum
 
 
 def past(contours: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:

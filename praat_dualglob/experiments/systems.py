@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import nn
 
 from praat_dualglob.evaluation.baseline import text_only_patterns
 from praat_dualglob.evaluation.cases import Case
 from praat_dualglob.experiments.networks.convolutional import Cnn, InceptionTime
 from praat_dualglob.experiments.networks.decomposing import DLinear, TimesNet
 from praat_dualglob.experiments.networks.sequential import BiLstm, Transformer
-from praat_dualglob.experiments.objectives import Ablation, Supervised
+from praat_dualglob.experiments.objectives import Ablation, Supervised, settle_statistics
 from praat_dualglob.experiments.protocol import SEED, Protocol, narrowed
 from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.model.classifier import embed, features_of, pattern_probabilities
@@ -89,10 +88,15 @@ def run_system(system: System, train: Examples, test: Examples, protocol: Protoc
 
 
 def _scored_epochs(
-    objective: nn.Module, train: Examples, settings: TrainingSettings, protocol: Protocol, device: torch.device
+    objective: DualGlob | Supervised,
+    train: Examples,
+    settings: TrainingSettings,
+    protocol: Protocol,
+    device: torch.device,
 ) -> Iterator[None]:
     for done, _ in enumerate(train_epochs(objective, train, settings, device), 1):
         if done > settings.epochs - protocol.scored_epochs:
+            settle_statistics(objective, batch_of(train, device), settings.batch_size)
             yield
 
 

@@ -18,15 +18,39 @@ Labels = NDArray[np.int64]
 def fit_head(kind: str, features: Features, labels: Labels, *, classes: int, seed: int, balanced: bool = False) -> Head:
     """`labels` count from 0 to `classes`, and at least two of them occur. `balanced` weighs all alike."""
     fit = {"lr": fit_linear, "rf": _fit_forest, "lightgbm": _fit_boosted}[kind]
-    return fit(features, labels, classes, seed, "balanced" if balanced else None)
+    return fit(features, labels, classes, seed, balanced)
 
 
-def fit_linear(features: Features, labels: Labels, classes: int, seed: int, weighting: str | None = None) -> LinearHead:
-    from sklearn.linear_model import LogisticRegression
+def estimator_for(kind: str, labels: Labels, *, seed: int, balanced: bool = False) -> Any:
+    """The library's own classifier, not yet fitted."""
+    shared = {"class_weight": "balanced" if balanced else None, "random_state": seed}
+    if kind == "lr":
+        from sklearn.linear_model import LogisticRegression
 
+        return LogisticRegression(max_iter=1000, tol=1e-3, **shared)
+    trees: dict[str, Any] = {"n_estimators": _TREES, "n_jobs": torch.get_num_threads(), **shared}
+    if kind == "rf":
+        from sklearn.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier(**trees)
+    from lightgbm import LGBMClassifier
+
+    # Without the penalty, a class with a handful of examples makes the leaf values diverge.
+    # With fewer bins, and no splits that gain next to nothing, the fit is many times faster.
+    return LGBMClassifier(
+        objective="multiclass",
+        num_class=len(np.unique(labels)),
+        reg_lambda=1,
+        max_bin=63,
+        min_split_gain=0.01,
+        verbose=-1,
+        **trees,
+    )
+
+
+def fit_linear(features: Features, labels: Labels, classes: int, seed: int, balanced: bool = False) -> LinearHead:
     mean, spread = features.mean(0), features.std(0) + np.float32(1e-3)
-    fitted = LogisticRegression(max_iter=1000, tol=1e-3, class_weight=weighting, random_state=seed)
-    fitted.fit((features - mean) / spread, labels)
+    fitted = estimator_for("lr", labels, seed=seed, balanced=balanced).fit((features - mean) / spread, labels)
     weights = np.zeros((features.shape[1], classes), np.float32)
     bias = np.full(classes, NEVER, np.float32)
     bias[fitted.classes_] = 0
@@ -36,12 +60,8 @@ def fit_linear(features: Features, labels: Labels, classes: int, seed: int, weig
     return LinearHead(weights, bias)
 
 
-def _fit_forest(features: Features, labels: Labels, classes: int, seed: int, weighting: str | None) -> ForestHead:
-    from sklearn.ensemble import RandomForestClassifier
-
-    fitted = RandomForestClassifier(
-        _TREES, class_weight=weighting, random_state=seed, n_jobs=torch.get_num_threads()
-    ).fit(features, labels)
+def _fit_forest(features: Features, labels: Labels, classes: int, seed: int, balanced: bool) -> ForestHead:
+    fitted = estimator_for("rf", labels, seed=seed, balanced=balanced).fit(features, labels)
     trees = []
     for tree in (estimator.tree_ for estimator in fitted.estimators_):
         children = np.stack([tree.children_left, tree.children_right], 1)
@@ -52,23 +72,10 @@ def _fit_forest(features: Features, labels: Labels, classes: int, seed: int, wei
     return ForestHead(*_end_to_end(trees))
 
 
-def _fit_boosted(features: Features, labels: Labels, classes: int, seed: int, weighting: str | None) -> BoostedHead:
-    from lightgbm import LGBMClassifier
-
-    seen = np.unique(labels)
-    # Without the penalty, a class with a handful of examples makes the leaf values diverge.
-    fitted = LGBMClassifier(
-        objective="multiclass",
-        num_class=len(seen),
-        n_estimators=_TREES,
-        reg_lambda=1,
-        class_weight=weighting,
-        random_state=seed,
-        n_jobs=torch.get_num_threads(),
-        verbose=-1,
-    ).fit(features, labels)
+def _fit_boosted(features: Features, labels: Labels, classes: int, seed: int, balanced: bool) -> BoostedHead:
+    fitted = estimator_for("lightgbm", labels, seed=seed, balanced=balanced).fit(features, labels)
     trees = [_flatten(tree["tree_structure"]) for tree in fitted.booster_.dump_model()["tree_info"]]
-    return BoostedHead(*_end_to_end(trees), np.eye(classes, dtype=np.float32)[np.resize(seen, len(trees))])
+    return BoostedHead(*_end_to_end(trees), np.eye(classes, dtype=np.float32)[np.resize(fitted.classes_, len(trees))])
 
 
 def _flatten(root: dict[str, Any]) -> tuple[Any, ...]:

@@ -34,8 +34,8 @@ class InceptionTime(nn.Module):
 
     def __init__(self, width: float) -> None:
         super().__init__()
-        filters = narrowed(128, width)
-        outputs = 4 * filters
+        outputs = narrowed(512, width)
+        filters = outputs // 4
         self.blocks = nn.ModuleList(
             nn.Sequential(*(_Inception(size, filters) for size in (inputs, outputs, outputs)))
             for inputs in (1, outputs)

@@ -8,6 +8,7 @@ from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.model.packing import valid_frames
 
 _LAYERS = 2
+_GROUP = 16
 
 
 class BiLstm(nn.Module):
@@ -45,6 +46,12 @@ class Transformer(nn.Module):
         self.head = nn.Linear(size, len(PATTERNS))
 
     def forward(self, contours: Tensor, lengths: Tensor) -> Tensor:
+        # Attention grows with the square of the padded length, so contours of like length go together.
+        order = lengths.argsort()
+        scores = [self._scores(contours[rows], lengths[rows]) for rows in order.split(_GROUP)]
+        return torch.cat(scores)[order.argsort()]
+
+    def _scores(self, contours: Tensor, lengths: Tensor) -> Tensor:
         hidden = with_positions(self.embedding(contours[:, :, : int(lengths.max())].transpose(1, 2)))
         valid = valid_frames(lengths, hidden.shape[1])
         for layer in self.layers:
