@@ -45,19 +45,26 @@ def time_in_browser(page: Path) -> str:
     painted = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
     sorting = """() => {
         const start = performance.now();
-        document.querySelector("th.text").click();
+        document.querySelector("#list th.text").click();
         return performance.now() - start;
     }"""
-    opening_ms, sorting_ms = [], []
+    opening_ms, cpu_s, sorting_ms = [], [], []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for _ in range(5):
             with browser.new_page() as tab:
+                tools = tab.context.new_cdp_session(tab)
+                tools.send("Performance.enable")
                 tab.goto(page.as_uri())
                 tab.wait_for_selector("#list tbody tr")
                 opening_ms.append(tab.evaluate(painted))
+                metrics = tools.send("Performance.getMetrics")["metrics"]
+                cpu_s += [each["value"] for each in metrics if each["name"] == "ProcessTime"]
                 sorting_ms.append(tab.evaluate(sorting))
-    return f"opens in {median(opening_ms) / 1000:.2f} s, sorts by text in {median(sorting_ms) / 1000:.2f} s"
+    return (
+        f"opens in {median(opening_ms) / 1000:.2f} s ({median(cpu_s):.2f} s of the tab's CPU), "
+        f"sorts by text in {median(sorting_ms) / 1000:.2f} s"
+    )
 
 
 def main(corpus: Path, sizes: list[int]) -> None:

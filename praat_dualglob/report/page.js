@@ -192,7 +192,7 @@ function drawAp(ap) {
     if (point) add("circle", { cx: at, cy: point[1], r: 4 });
     const labelX = within(at, freeX + halfWidth, plot.viewBox.baseVal.width - halfWidth);
     add("text", { class: "tone", x: labelX, y: top - 10 }, tones[n + 1]);
-    freeX = labelX + halfWidth + 2;
+    freeX = labelX + halfWidth + 7;
   }
 }
 

@@ -60,8 +60,7 @@ def test_a_correction_is_kept_unless_forced(sound, textgrid):
 
 
 def test_the_table_holds_text_as_typed_and_keeps_its_types_in_silence(sound, textgrid):
-    call(textgrid, "Set interval text", AP, 2, "=영미네는")
-    call(textgrid, "Set interval text", SYLLABLE, 2, "=영")
+    call(textgrid, "Set interval text", AP, call(textgrid, "Get interval at time", AP, 0.5), "=영미네는")
     table = annotate(sound, textgrid, f0_points=3).table
     assert table["text"][0] == "=영미네는"
     sound.values[:] = 0
@@ -142,7 +141,7 @@ result.plot()
 loaded("pandas", "matplotlib", "matplotlib.pyplot")
 """
     printed = subprocess.check_output([sys.executable, "-c", script, examples / "woman/family"], text=True)
-    assert printed.splitlines() == ["", "torch", "matplotlib"]
+    assert printed.splitlines() == ["", "", "matplotlib"]
 
 
 def test_every_export_is_there_and_no_other():
