@@ -1,6 +1,7 @@
 """The 1D-CNN and InceptionTime, over each contour's own frames."""
 
 from itertools import pairwise
+from math import ceil
 
 import torch
 from torch import Tensor, nn
@@ -59,17 +60,29 @@ class _Inception(nn.Module):
         super().__init__()
         self.bottleneck = nn.Linear(inputs, filters, bias=False) if inputs > 1 else nn.Identity()
         self.convolutions = nn.ModuleList(
-            nn.Conv1d(filters if inputs > 1 else 1, filters, kernel, padding="same", bias=False)
-            for kernel in self._KERNELS
+            nn.Conv1d(filters if inputs > 1 else 1, filters, kernel, bias=False) for kernel in self._KERNELS
         )
         self.after_pool = nn.Linear(inputs, filters, bias=False)
         self.norm = nn.BatchNorm1d(4 * filters)
 
     def forward(self, hidden: Packed) -> Packed:
-        # Kernels this long would make windows huge, so the contours form one row, with zeros between them.
-        narrow, gap = self.bottleneck(hidden.frames), max(self._KERNELS) // 2
-        places = torch.arange(len(narrow), device=narrow.device) + gap * torch.repeat_interleave(hidden.lengths)
-        row = narrow.new_zeros(len(narrow) + gap * len(hidden.lengths), narrow.shape[1]).index_copy(0, places, narrow)
-        branches = [convolution(row.T).T.index_select(0, places) for convolution in self.convolutions]
-        branches.append(self.after_pool(hidden.max_pool(3, 1).frames))
+        # Kernels this long would make windows huge, so the contours form one column, with zeros between them.
+        # A row of the same frames is several times slower, and so is a height that changes with every batch.
+        frames, gap = hidden.frames, max(self._KERNELS) // 2
+        places = torch.arange(len(frames), device=frames.device) + gap * torch.repeat_interleave(hidden.lengths)
+        height = 256 * ceil((len(frames) + gap * len(hidden.lengths)) / 256)
+
+        def column(values: Tensor) -> Tensor:
+            spread = values.new_zeros(height, values.shape[1]).index_copy(0, places, values)
+            return spread[None, :, None].permute(0, 3, 1, 2)
+
+        def packed(image: Tensor) -> Tensor:
+            return image.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, places)
+
+        narrow = column(self.bottleneck(frames))
+        branches = [
+            packed(torch.conv2d(narrow, weight[..., None], padding=(weight.shape[2] // 2, 0)))
+            for weight in self.convolutions.parameters()
+        ]
+        branches.append(self.after_pool(packed(nn.functional.max_pool2d(column(frames), (3, 1), 1, (1, 0)))))
         return hidden.holding(self.norm(torch.cat(branches, 1)).relu())
