@@ -19,7 +19,7 @@ from praat_dualglob.cli.data import (
     load_examples,
     open_data,
 )
-from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Tracker, option, reads_corpus
+from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Tracker, reads_corpus
 from praat_dualglob.cli.printing import count, progress_bar, warn
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.errors import UsageError
@@ -47,10 +47,15 @@ _Quick = Annotated[bool, typer.Option("--quick", help="A trial of a few minutes,
 _Split = Annotated[Split, typer.Option(help="Folds as in the paper, or with whole speakers held out.")]
 _Balanced = Annotated[bool, typer.Option("--class-balanced", help="Give rare patterns as much weight as common ones.")]
 _Folds = Annotated[int, typer.Option(metavar="N", min=2, max=100, help="Parts to divide the data into.")]
-_RunFolds = option(int, "N", "Run only the first N folds.  [default: all]", min=1)
-_Epochs = option(int, "N", "Passes over the data.  [default: 50]", min=1)
-_ScoredEpochs = option(int, "N", "Average the scores of this many last epochs.  [default: 5]", min=1)
-_Width = option(float, "SHARE", "Narrow the networks to this share of their channels.  [default: 1]")
+_RunFolds = Annotated[int | None, typer.Option(metavar="N", min=1, help="Run only the first N folds.  [default: all]")]
+_Epochs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Passes over the data.  [default: 50]")]
+_ScoredEpochs = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="Average the scores of this many last epochs.  [default: 5]")
+]
+_Width = Annotated[
+    float | None,
+    typer.Option(metavar="SHARE", help="Narrow the networks to this share of their channels.  [default: 1]"),
+]
 _Bfloat16 = Annotated[bool, typer.Option("--bfloat16", help="Mixed precision on the CPU, for processors that have it.")]
 
 

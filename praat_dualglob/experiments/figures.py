@@ -71,7 +71,8 @@ def tsne_maps(panels: Mapping[str, tuple[NDArray[np.float32], NDArray[np.str_]]]
         for label in np.unique(labels):
             colour = colormaps["tab10"](sorted(PATTERNS).index(label) % 10)
             marker = "^" if label[0] == "H" else "o"
-            handles[label] = axes.scatter(*points[labels == label].T, s=22, color=colour, marker=marker, alpha=0.8)
+            x, y = points[labels == label].T
+            handles[label] = axes.scatter(x, y, s=22, color=colour, marker=marker, alpha=0.8)
     figure.legend([handles[label] for label in sorted(handles)], sorted(handles), loc="outside right center")
     return _png(figure)
 

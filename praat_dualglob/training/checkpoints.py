@@ -18,7 +18,7 @@ def identify_run(objective: nn.Module, data: Iterable[Tensor], settings: object,
     """A digest of all that decides the result. The first weights and the random state stand for the seed."""
     digest = sha256(f"{objective} {settings} {device.type}".encode())
     for tensor in (*data, *objective.state_dict().values(), torch.get_rng_state()):
-        digest.update(tensor.cpu().contiguous().numpy())
+        digest.update(tensor.cpu().contiguous().numpy().data)
     return torch.tensor(list(digest.digest()), dtype=torch.uint8)
 
 

@@ -3,6 +3,7 @@
 Trees grow on as many threads as PyTorch is allowed, so that one setting governs all of training.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,8 @@ Labels = NDArray[np.int64]
 
 def fit_head(kind: str, features: Features, labels: Labels, *, classes: int, seed: int, balanced: bool = False) -> Head:
     """`labels` count from 0 to `classes`, and at least two of them occur. `balanced` weighs all alike."""
-    fit = {"lr": fit_linear, "rf": _fit_forest, "lightgbm": _fit_boosted}[kind]
-    return fit(features, labels, classes, seed, balanced)
+    fits: dict[str, Callable[..., Head]] = {"lr": fit_linear, "rf": _fit_forest, "lightgbm": _fit_boosted}
+    return fits[kind](features, labels, classes, seed, balanced)
 
 
 def estimator_for(kind: str, labels: Labels, *, seed: int, balanced: bool = False) -> Any:

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 from math import ceil
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -25,7 +26,7 @@ class Cnn(nn.Module):
     def forward(self, contours: Tensor, lengths: Tensor) -> Tensor:
         hidden = pack(contours, lengths)
         for convolution, norm in zip(self.convolutions, self.norms, strict=True):
-            hidden = hidden.convolve(convolution)
+            hidden = hidden.convolve(cast(nn.Conv1d, convolution))
             hidden = hidden.holding(norm(hidden.frames).relu()).max_pool(2, 2)
         return self.head(hidden.mean())
 

@@ -63,7 +63,8 @@ class Inception2d(nn.Module):
     def forward(self, image: Tensor) -> Tensor:
         # Taps that reach further than the image is high or wide would only ever meet padding.
         high, wide = (min(max(_KERNELS) // 2, extent - 1) for extent in image.shape[2:])
-        kernels, biases = [], []
+        kernels: list[Tensor] = []
+        biases: list[Tensor] = []
         for size, (kernel, bias) in zip(_KERNELS, (branch.parameters() for branch in self.branches), strict=True):
             kernels.append(nn.functional.pad(kernel, (wide - size // 2,) * 2 + (high - size // 2,) * 2))
             biases.append(bias)
