@@ -7,6 +7,7 @@ procedure review: .action$, .blind
     if steps
         shown = 0
         shownFile$ = ""
+        doubt$ = ""
         step = 1
         while step >= 1 and step <= steps
             @show
@@ -160,7 +161,8 @@ procedure question
         else
             .second$ = second$ [step]
             comment: answer$ [step]
-            comment: "Click " + label$ [step] + " to accept, or choose a pattern and click Other"
+            .help$ = "Click " + label$ [step] + " to accept, or choose a pattern and click Other"
+            comment: if doubt$ = "" then .help$ else doubt$ fi
         endif
         comment: if chosen$ [step] = "" then "The tiers change when you stop" else "You chose " + chosen$ [step] fi
         optionMenu: "Pattern", 1
@@ -177,6 +179,11 @@ procedure question
     else
         .clicked = endPause: "Stop", "Back", "Skip", "Other", .second$, label$ [step], 6, 1
     endif
+    doubt$ = ""
+    .button$ = ""
+    if .clicked > 4
+        .button$ = if .clicked = 5 and .second$ <> "" then .second$ else label$ [step] fi
+    endif
     if .clicked = 1
         step = 0
     elsif .clicked = 2
@@ -185,6 +192,8 @@ procedure question
         step += 1
     elsif .clicked = 4 and pattern > 1
         @record: pattern$
+    elsif .clicked > 4 and pattern > 1 and pattern$ <> .button$
+        doubt$ = "Not saved: the menu said " + pattern$ + " but you clicked " + .button$ + ". Choose again"
     elsif .clicked = 5
         @record: .second$
     elsif .clicked = 6

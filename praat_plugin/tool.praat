@@ -65,8 +65,7 @@ procedure takeRecording
     @tell: "name", selected$ ("TextGrid")
 endproc
 
-# Runs the tool, changes the grid's tiers as it says, and leaves the rest of its reply in the Table `reply`.
-procedure ask: .action$
+procedure run: .action$
     .python$ = "(not installed)"
     if fileReadable (home$ + "/python.txt")
         .python$ = readFile$ (home$ + "/python.txt")
@@ -75,15 +74,13 @@ procedure ask: .action$
     repeat
         .stem$ = home$ + "/job-" + string$ (randomInteger (1, 1e9))
     until not fileReadable (.stem$ + ".request") and not fileReadable (.stem$ + ".reply")
-    writeFile: .stem$ + ".request", request$, "action", tab$, .action$, newline$
+    .more$ = ""
     if grid
-        nocheck selectObject: grid
-        nocheck Save as binary file: .stem$ + ".grid"
-        if soundFile$ = ""
-            nocheck selectObject: sound
-            nocheck Save as binary file: .stem$ + ".sound"
-        endif
+        @handOver: .stem$
+        .more$ = handOver.fields$
     endif
+    @dropReply
+    writeFile: .stem$ + ".request", request$, .more$, "action", tab$, .action$, newline$
     # Praat 6.3 ignores a failure here and later versions stop at it, so only the reply counts.
     nocheck runSubprocess: .python$, "-P", "-m", "praat_dualglob.plugin", .stem$
     if fileReadable (.stem$ + ".reply")
@@ -91,11 +88,65 @@ procedure ask: .action$
     endif
     deleteFile: .stem$ + ".request"
     deleteFile: .stem$ + ".grid"
-    deleteFile: .stem$ + ".sound"
+    deleteFile: .stem$ + ".opening"
+    deleteFile: .stem$ + ".parts"
     deleteFile: .stem$ + ".reply"
     if reply = 0
         @fail: "Python did not start, or did not finish: " + .python$ + newline$ +
-        ... "In a terminal, run:  python -m praat_dualglob plugin install"
+        ... "In a terminal, run:  praat-dualglob plugin install"
+    endif
+endproc
+
+# Saves the grid, a Sound's opening, and the parts that `reply` asks for. The tool reports whatever is missing.
+procedure handOver: .stem$
+    .fields$ = ""
+    selectObject ()
+    nocheck selectObject: grid
+    if numberOfSelected ()
+        nocheck Save as binary file: .stem$ + ".grid"
+        selectObject ()
+        nocheck selectObject: sound
+    endif
+    if numberOfSelected ("Sound")
+        .start = object [sound].xmin
+        .end = object [sound].xmax
+        .fields$ = "sound_start" + tab$ + string$ (.start) + newline$ + "sound_end" + tab$ + string$ (.end) + newline$
+        .from = if object [grid].xmin < .end then max (object [grid].xmin, .start) else .start fi
+        @saveParts: .stem$ + ".opening", {.from}, {min (.from + 30, .end)}
+        if reply
+            .fields$ += "has_parts" + newline$
+            .from# = zero# (object [reply].nrow)
+            .to# = .from#
+            for .row to object [reply].nrow
+                .from# [.row] = number (object$ [reply, .row, "start"])
+                .to# [.row] = number (object$ [reply, .row, "end"])
+            endfor
+            @saveParts: .stem$ + ".parts", .from#, .to#
+        endif
+    endif
+endproc
+
+procedure saveParts: .path$, .from#, .to#
+    if .from# [1] = object [sound].xmin and .to# [1] = object [sound].xmax
+        selectObject: sound
+        nocheck Save as binary file: .path$
+    else
+        .parts# = zero# (size (.from#))
+        for .i to size (.from#)
+            selectObject: sound
+            .parts# [.i] = Extract part: .from# [.i], .to# [.i], "rectangular", 1, "yes"
+        endfor
+        selectObject: .parts#
+        nocheck Save as binary file: .path$
+        removeObject: .parts#
+    endif
+endproc
+
+# Runs the tool, changes the grid's tiers as it says, and leaves the rest of its reply in the Table `reply`.
+procedure ask: .action$
+    @run: .action$
+    if object$ [reply, 1, "kind"] = "part"
+        @run: .action$
     endif
     if object$ [reply, 1, "kind"] = "error"
         @fail: object$ [reply, 1, "text"]

@@ -75,5 +75,5 @@ def status(dir: _Dir = None) -> None:
             is_well = False
             print(f"Self-test failed: {error}")
     if not (is_well and pythons):
-        print("To put this right, run: python -m praat_dualglob plugin install")
+        print("To put this right, run: praat-dualglob plugin install")
         raise typer.Exit(SOME_FAILED)

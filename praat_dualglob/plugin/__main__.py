@@ -1,5 +1,6 @@
 """Answer one request from Praat: `python -m praat_dualglob.plugin STEM` reads STEM.request and writes STEM.reply."""
 
+import gc
 import os
 import sys
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.plugin.choices import option_hint
-from praat_dualglob.plugin.messages import JOB_FILES, Request, Row, read_request, reply_bytes
+from praat_dualglob.plugin.messages import JOB_FILES, PartsWanted, Request, Row, read_request, reply_bytes
 
 _OPTIONS, _FOLDER = '"Annotate with options..."', '"Annotate a folder..."'
 # For each action its module and function, imported only when asked for, and the form that has its options.
@@ -31,6 +32,8 @@ def _answer(request: Request) -> list[Row]:
     module, function, form = _ACTIONS[request.text("action")]
     try:
         return getattr(import_module(f"{__package__}.{module}"), function)(request)
+    except PartsWanted as wanted:
+        return wanted.rows
     except DualGlobError as error:
         message = f"{request.text('name') or 'AP tones'}: {error}\n{option_hint(str(error), form)}"
     except Exception:  # noqa: BLE001 (Praat can show only what is in the reply)
@@ -51,16 +54,17 @@ def main(stem: Path) -> None:
     silence = os.open(os.devnull, os.O_WRONLY)
     os.dup2(silence, 1)
     os.dup2(silence, 2)
+    gc.set_threshold(20_000)  # The usual 700 slows the imports and the making of tiers.
     reply = stem.with_suffix(".reply")
     try:
         reply.write_bytes(reply_bytes(_answer(read_request(stem))))
     except BaseException:
         reply.unlink(missing_ok=True)
         raise
-    for suffix in (".request", ".grid", ".sound"):  # in case Praat was killed while it waited
+    for suffix in (".request", ".grid", ".opening", ".parts"):  # in case Praat was killed while it waited
         stem.with_suffix(suffix).unlink(missing_ok=True)
     _sweep(stem.parent)
-    os._exit(0)  # Taking torch apart would cost half a second.
+    os._exit(0)  # Taking numba apart would cost up to half a second.
 
 
 if __name__ == "__main__":

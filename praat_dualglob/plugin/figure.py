@@ -15,6 +15,7 @@ from praat_dualglob.corpus.voices import read_voices
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.model.files import read_recipe
 from praat_dualglob.pitch.tracking import track_pitch
+from praat_dualglob.plugin.handover import handed_audio
 from praat_dualglob.plugin.messages import Request, Row
 from praat_dualglob.plugin.objects import open_recording
 from praat_dualglob.plugin.steps import check_annotated
@@ -33,7 +34,7 @@ _LITERAL = str.maketrans({"\\": r"\bs", "%": r"\% ", "#": r"\# ", "^": r"\^ ", "
 
 def draw_objects(request: Request) -> list[Row]:
     recording = open_recording(request)
-    grid, audio, settings = recording.grid, recording.audio, recording.choices.settings
+    grid, settings = recording.grid, recording.choices.settings
     check_annotated(grid)
     start_s, end_s = float(request.text("from")), float(request.text("to"))
     by_prefix = {prefix: read_entries(grid.tiers, prefix) for prefix in annotated_prefixes(grid.tiers)}
@@ -51,6 +52,7 @@ def draw_objects(request: Request) -> list[Row]:
         unit for each in read_voices(grid.tiers, settings.options) if each.prefix == prefix for unit in each.units
     ]
 
+    audio = handed_audio(request, [(window.start_s - _CONTEXT_S, window.end_s + _CONTEXT_S)])
     from_s = max(window.start_s - _CONTEXT_S, audio.start_s)
     samples, tracker = audio.part(from_s, window.end_s + _CONTEXT_S), read_recipe(recording.choices.model).tracker
     track = track_pitch(samples, audio.sr, tracker, method=settings.pitch, start_s=from_s)

@@ -49,6 +49,13 @@ class Request:
         return folder
 
 
+class PartsWanted(Exception):
+    """Has the script repeat its request, with these spans of the Sound."""
+
+    def __init__(self, spans_s: Sequence[tuple[float, float]]) -> None:
+        self.rows: list[Row] = [{"kind": "part", "start": start_s, "end": end_s} for start_s, end_s in spans_s]
+
+
 def read_request(stem: Path) -> Request:
     text, _ = decode(stem.with_suffix(".request").read_bytes(), TABLE_ENCODINGS)
     return Request(stem, {name: value for name, _, value in (line.partition("\t") for line in text.split("\n"))})

@@ -3,6 +3,7 @@
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.model.files import read_recipe
 from praat_dualglob.plugin.edits import edits_between
+from praat_dualglob.plugin.handover import handed_audio
 from praat_dualglob.plugin.journal import open_journal, read_journal, strike_out
 from praat_dualglob.plugin.messages import Request, Row, info, listed
 from praat_dualglob.plugin.objects import open_recording
@@ -17,6 +18,8 @@ from praat_dualglob.plugin.steps import (
 )
 from praat_dualglob.plugin.verdicts import apply_verdicts
 
+_CONTEXT_S = 1.5  # more than placing an AP's tones reads around it
+
 
 def review_objects(request: Request) -> list[Row]:
     """Write what the journal holds, also from a sitting that was cut short; then, unless this is the end, the steps."""
@@ -27,7 +30,8 @@ def review_objects(request: Request) -> list[Row]:
     if verdicts := read_journal(journal):
         try:
             tracker = read_recipe(choices.model).tracker
-            grid, tally = apply_verdicts(grid, verdicts, recording.audio, tracker, choices.settings)
+            audio = handed_audio(request, [(each.start_s - _CONTEXT_S, each.end_s + _CONTEXT_S) for each in verdicts])
+            grid, tally = apply_verdicts(grid, verdicts, audio, tracker, choices.settings)
         except DualGlobError as error:
             raise DualGlobError(f"{error}\nYour decisions are kept, and the next review will write them.") from error
         done = f"{recording.name}: {tally}. Save the TextGrid to keep this." if tally.written else ""

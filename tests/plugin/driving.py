@@ -40,6 +40,12 @@ class Praat:
         """The script line that does what a menu entry does."""
         return f"runScript: {', '.join(map(quoted, (self.plugin / f'{script}.praat', *fields)))}"
 
+    def ending_a_review(self):
+        """What Stop does, for a Praat without windows."""
+        lines = "@start", "@takeRecording", f"home$ = {quoted(self.plugin)}", '@tell: "ending", "1"', '@ask: "review"'
+        script = self.script(*lines, "@finish", (self.plugin / "tool.praat").read_text())
+        return f"runScript: {quoted(script)}"
+
     def opening(self, grid_path, reader="Read from file"):
         sound = quoted(grid_path.with_suffix(".wav"))
         return f"sound = {reader}: {sound}\ngrid = Read from file: {quoted(grid_path)}\nplusObject: sound"

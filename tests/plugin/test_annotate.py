@@ -1,6 +1,7 @@
 """The entries for objects in memory, run in real Praat."""
 
 import re
+from itertools import islice
 
 import parselmouth
 import pytest
@@ -16,6 +17,7 @@ from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.corpus.records import State, read_entries
 from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.plugin.edits import edits_between
+from praat_dualglob.plugin.journal import journal_key
 from praat_dualglob.plugin.messages import for_praat
 
 WEATHER = "woman/weather.TextGrid"
@@ -36,6 +38,41 @@ def test_the_object_gets_the_command_lines_tiers(praat, corpus, labelled_example
     said = praat.run(praat.opening(corpus / WEATHER, reader), praat.entry("annotate"), *AS_BEFORE, saving(praat, out))
     assert "weather: annotated 6 APs." in said
     assert read_grid(out).textgrid == read_grid(labelled_examples / WEATHER).textgrid
+
+
+def test_a_sound_too_long_to_hand_over_whole(praat, corpus, tmp_path):
+    """Labels, a review's points and a figure are the same from its parts as from the file."""
+    path = corpus / WEATHER
+    sound, grid = (parselmouth.read(str(path.with_suffix(suffix))) for suffix in (".wav", ".TextGrid"))
+    parselmouth.Sound.concatenate([sound] * 14).save(str(path.with_suffix(".wav")), "WAV")
+    call([grid.copy() for _ in range(14)], "Concatenate").save(str(path))
+    results = []
+    for reader in ("Read from file", "Open long sound file"):
+        out, picture = tmp_path / "out.TextGrid", tmp_path / "figure.eps"
+        praat.run(
+            praat.opening(path, reader),
+            praat.entry("annotate_options", "1", "", "", "", "pyin", 1, ""),
+            saving(praat, out),
+        )
+        annotated = read_grid(out)
+        entries = read_entries(annotated.tiers)
+        [state] = praat.home.rglob("*.json")
+        key = journal_key("", "", is_blind=False)
+        lines = (f"\n{key}\t{each.start_s}\t{each.end_s}\t{each.label}\tHLL\t." for each in entries)
+        state.with_suffix(".journal").write_text("".join(islice(lines, 2, None, 40)))
+        said = praat.run(
+            praat.opening(path, reader),
+            f'removeObject: grid\ngrid = Read from file: {praat.quoted(out)}\nRename: "weather"\nplusObject: sound',
+            praat.ending_a_review(),
+            praat.entry("draw", 50, 54, "", 1),
+            *AS_BEFORE,
+            saving(praat, out),
+            f"Save as EPS file: {praat.quoted(picture)}",
+        )
+        assert "3 APs changed" in said
+        results.append((annotated.tiers, read_grid(out).tiers, re.findall(".* L\n", picture.read_text("latin-1"))))
+    assert results[0] == results[1]
+    assert [len(entry.points) for entry in read_entries(results[0][1])[2::40]] == [3, 3, 3]
 
 
 @pytest.mark.parametrize("encoding", ["try ISO Latin-1, then UTF-16", "UTF-8"])

@@ -41,6 +41,7 @@ def test_annotate_then_review_in_the_editor(screen, praat, corpus, labelled_exam
     reviewer = Reviewer(screen)
     for button in ("accept", "accept", "back", "second", "skip", "other"):  # "Other" needs a pattern, and asks again.
         reviewer.press(button)
+    reviewer.press("accept", "HLL")  # The menu and the button disagree, so this asks again too.
     reviewer.press("other", "HL")
     reviewer.question()
     screen.send("editor: 2", "Close")

@@ -34,7 +34,7 @@ def test_install_status_uninstall(tmp_path, monkeypatch, capsys):
     assert "gone cannot be started" in said
 
     (old / FOLDER_NAME / "mine.praat").write_text("mine")
-    (old / FOLDER_NAME / "job-12.sound").write_text("left by a crash")
+    (old / FOLDER_NAME / "job-12.parts").write_text("left by a crash")
     assert main(["plugin", "uninstall"]) == 0
     assert {path.name: path.read_text() for path in tmp_path.rglob("*") if path.is_file()} == {
         "prefs5": "mine",
