@@ -150,11 +150,11 @@ class Screen:
 
 
 @contextmanager
-def open_screen(praat, xvfb, xdotool):
+def open_screen(praat, xvfb, xdotool, preferences=""):
     # Without a PulseAudio server Praat would wait for ever to play; through ALSA it gives up at once.
     for name in (".praat-dir/prefs5", ".config/praat/Preferences.txt"):
         (praat.home / name).parent.mkdir(parents=True, exist_ok=True)
-        (praat.home / name).write_text("Audio.outputSoundSystem: ALSA via PortAudio\n")
+        (praat.home / name).write_text(f"Audio.outputSoundSystem: ALSA via PortAudio\n{preferences}")
     (praat.home / ".asoundrc").write_text("pcm.!default { type null }\n")
     with ExitStack() as stack:
         command = [xvfb, "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1500x1000x24"]
