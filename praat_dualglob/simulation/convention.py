@@ -65,7 +65,8 @@ def _one_syllable(shape: _Shape, aims_high: bool, boundary_tone: str, limits: Th
         return "L"
     if shape.final - shape.valley >= (2 * limits.fall_st if aims_high else 2 * limits.dip_st):
         return "LH"
-    return "H" if aims_high or boundary_tone or shape.final > -limits.turn_st else "L"
+    high_enough = shape.final > (-2 if shape.final - shape.valley > limits.turn_st / 2 else 1) * limits.dip_st
+    return "H" if aims_high or boundary_tone or high_enough else "L"
 
 
 def _starts_high(shape: _Shape, aims_high: bool, boundary_tone: str, limits: Thresholds) -> bool:
@@ -95,13 +96,14 @@ def _falling(shape: _Shape, high: bool, limits: Thresholds) -> str:
     """What follows the first tone of an AP of three or more syllables that ends low."""
     body = shape.body
     peak = max(body if high else body[1:])
-    if not high and peak < shape.bottoms[0] + (limits.turn_st if len(body) == 2 else -limits.dip_st):
+    if not high and peak < shape.bottoms[0] + (limits.turn_st if len(body) == 2 else -limits.turn_st / 2):
         return "L"
     early = (peak - body[-1]) / max(peak - shape.final, limits.fall_st)
     if len(body) > 2:
         # The longer the AP, the less of the fall it takes to hear a low penult.
         low = early * len(body) / 3.5 >= limits.low_by_penult or peak - body[-1] >= 7 * limits.fall_st / len(body)
-        return "HLL" if low else "HL"
+        back_down = not high and peak - body[-1] >= limits.fall_st and body[-1] <= body[0] + limits.dip_st
+        return "HLL" if low or back_down else "HL"
     if early < limits.low_by_penult:
         return "HL"
     return "LL" if early > limits.near_high or peak - body[-1] >= 1.5 * limits.fall_st else "L"

@@ -89,6 +89,9 @@ def _syllable_heights(random: Random, speaker: Speaker, phrase: PlannedPhrase, r
     elif count == 3:
         second = first + (random.gauss(0.4, 2.1) if final else rise * min(random.gauss(0.68, 0.38), 1.25))
         heights = [first, second, second + last_step if falls else first + rise + 0.5 * (speaker.final_rise_st - 0.5)]
+    elif not high and random.random() < (0.1 if final and not phrase.boundary_tone.endswith("H%") else 0.012):
+        slope = _size(random, 2.6, 1.3) / (count - 2)  # an AP without prominence only sinks
+        heights = [first + 0.6 - slope * number for number in range(count)]
     else:
         heights = _long_body(random, count, first, rise, 0.6 * speaker.final_rise_st, high=high, final=final)
         heights.append(heights[-1] + last_step)
@@ -122,6 +125,8 @@ def _phrase_knots(random: Random, phrase: PlannedPhrase, heights: list[float], a
         before, last = heights[max(number - 1, 0)], number == len(heights) - 1
         if last and phrase.boundary_tone:
             shape = _boundary_shape(random, phrase.boundary_tone, before)
+        elif len(heights) == 2 and phrase.boundary_tone == "L%" and not syllable.voiceless_onset and height > -1:
+            shape = [(random.uniform(0, 0.3), height - _size(random, 2.0, 1.5)), (random.uniform(0.7, 1.1), height)]
         elif last:
             shape = _last_shape(random, syllable, before, height, alone_and_low=not (number or phrase.starts_high))
         elif number:
@@ -160,7 +165,7 @@ def _last_shape(
 ) -> list[Knot]:
     end = random.uniform(0.8, 1.08)  # a peak may slip into the next AP
     if alone_and_low:
-        climb = _size(random, 2.2, 1.7) - 0.4
+        climb = _size(random, 2.6, 2.0) - 1.2
         return [(random.uniform(0.1, 0.45), height - 0.6 * climb), (end, height + 0.4 * climb)]
     if syllable.voiceless_onset:
         slope = random.gauss(0.15 * (height - before), 0.7)
@@ -176,12 +181,8 @@ def _boundary_shape(random: Random, tone: str, before: float) -> list[Knot]:
     uniform = random.uniform
     if tone == "L%":
         low = min(before + 0.4 - _size(random, 3.6, 2.5), random.gauss(-2.5, 2.5))
-        if random.random() < 0.2:
-            return [
-                (0.1, before - uniform(0, 1.5)),
-                (uniform(0.3, 0.6), before - uniform(0.3, 2)),
-                (1, low - 3),
-            ]
+        if random.random() < 0.25:  # the fall comes late
+            return [(0.1, before - uniform(0, 1.5)), (uniform(0.3, 0.7), before - uniform(0.3, 2)), (1, low - 3)]
         # As the voice dies away it often turns up again, which is not a tone.
         kind = random.random()
         if kind < 0.25:
