@@ -25,6 +25,7 @@ SYLLABLE_S, FINAL_S, PAUSE_S = 0.17, 0.32, 0.3
 # Heights in semitones. A boundary tone gives them at shares of its syllable.
 AFTER_LOW = {"L": -3.0, "+H": 1.5, "L+": -2.5, "Ha": 2.0}
 AFTER_HIGH = {"H": 4.5, "+H": 4.5, "L+": -0.5, "Ha": 3.5}
+BEFORE_FALL_ST = -3.5
 BOUNDARIES = {"L%": [(0.4, -6.5), (1, -8)], "H%": [(0.7, 6), (1, 6.5)], "HL%": [(0.3, 2.5), (0.5, 2.5), (1, -6)]}
 
 
@@ -36,7 +37,8 @@ def targets(phrase: Phrase, pattern: str, boundary_tone: str, register_st: float
         if boundary_tone and symbol.endswith("a"):
             shape = BOUNDARIES[boundary_tone]
         else:
-            shape = [(share, heights_st[symbol] + register_st) for share in (0.4, 0.85)]
+            height_st = BEFORE_FALL_ST if (symbol, boundary_tone) == ("L+", "L%") else heights_st[symbol]
+            shape = [(share, height_st + register_st) for share in (0.4, 0.85)]
         knots += [(syllable.start_s + share * (syllable.end_s - syllable.start_s), st) for share, st in shape]
     return knots
 
