@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import nan
+from operator import itemgetter
 
 from praat_dualglob.contours.cleaning import CleanPitch, clean_pitch, to_hertz
 from praat_dualglob.ktobi.patterns import SYMBOLS
@@ -13,6 +14,7 @@ _ONSET_S = 0.02  # pitch is still raised by the consonant this soon after the vo
 _STEADY = 0.7  # of the best weight in the stretch; below it lie consonants and creak
 
 Frame = tuple[float, float]  # a time and a height
+_HEIGHT = itemgetter(1)
 
 
 def place_tones(
@@ -32,7 +34,7 @@ def place_tones(
     for number, (symbol, (start_s, end_s)) in enumerate(zip(symbols, spans_s, strict=True)):
         earliest_s = (tones[-1].time_s if tones else phrase.start_s) + margin_s
         latest_s = phrase.end_s - margin_s * (len(symbols) - number)
-        start_s, end_s = (min(max(time_s, earliest_s), latest_s) for time_s in (start_s, end_s))
+        start_s, end_s = min(max(start_s, earliest_s), latest_s), min(max(end_s, earliest_s), latest_s)
         frames = _steady_frames(track, clean, start_s, end_s, any_weight=symbol.endswith("HL%"))
         if frames:
             time_s, height_st = _turning_point(frames, symbol, late=symbol == "+H" or pattern.endswith("LH"))
@@ -73,17 +75,17 @@ def _steady_frames(
     least = 0 if any_weight else _STEADY * max(weights[lead:], default=0)
     voiced = [n for n, weight in enumerate(weights[lead:]) if weight > least]
     steady = [n for n in voiced if weights[n]] or voiced
-    return [(track.start_s + (span.start + n) * track.step_s, heights_st[n]) for n in steady]
+    origin_s, step_s, first = track.start_s, track.step_s, span.start
+    return [(origin_s + (first + n) * step_s, heights_st[n]) for n in steady]
 
 
 def _turning_point(frames: list[Frame], symbol: str, *, late: bool) -> Frame:
     """The extreme of the tone's last element. On a plateau, +H takes the late end, and L+ the end nearer a rise."""
     letters = symbol.strip("+a%")
-    sign = 1 if letters[-1] == "H" else -1
+    toward, away = (max, min) if letters[-1] == "H" else (min, max)
     if len(letters) > 1:  # it follows the opposite extreme
-        turn = min(range(len(frames) * 3 // 4 + 1), key=lambda n: sign * frames[n][1])
-        frames = frames[turn:]
-    extreme = max(frames, key=lambda frame: sign * frame[1])
+        frames = frames[frames.index(away(frames[: len(frames) * 3 // 4 + 1], key=_HEIGHT)) :]
+    extreme = toward(frames, key=_HEIGHT)
     if "+" not in symbol:
         return extreme
     plateau = [frame for frame in frames if abs(frame[1] - extreme[1]) <= _PLATEAU_ST]

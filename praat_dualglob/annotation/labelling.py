@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from praat_dualglob.annotation.answer import Answer
-from praat_dualglob.contours.cleaning import CleanPitch, clean_pitch
+from praat_dualglob.contours.cleaning import clean_pitch
 from praat_dualglob.contours.inputs import make_contours
 from praat_dualglob.contours.ranges import histogram_of, speaker_range
 from praat_dualglob.ktobi.hangul import expected_first_tone
@@ -45,42 +45,41 @@ def label_phrases(
     with one_thread():
         features = features_of(model.encoder, contours, model.recipe)
     expected = [expected_first_tone(phrase.text) for phrase in phrases]
-    by_pitch = pattern_probabilities(model, features, contours.syllables)
-    chances = pattern_probabilities(model, features, contours.syllables, expected) if use_text else by_pitch
+    by_pitch = chances = pattern_probabilities(model, features, contours.syllables).tolist()
+    if use_text:
+        chances = pattern_probabilities(model, features, contours.syllables, expected).tolist()
     endings = softmax(model.ending_head.scores(features)).tolist()
     pauses_s = [following.start_s - phrase.end_s for phrase, following in pairwise(phrases)] + [np.inf]
     shared = (SHORT_FILE,) if voice.voiced_frames * track.step_s < _LEAST_RANGE_S else ()
+
+    has_pitch, repaired = (clean.weight != 0).tobytes(), clean.repaired.tobytes()  # which are quicker to slice
 
     answers = []
     for row, phrase in enumerate(phrases):
         ip_final = phrase.ip_final
         if ip_final is None:
             ip_final = pauses_s[row] >= _IP_PAUSE_S or endings[row][0] < 0.5
-        voiced_s = [_pitch_s(track, clean, syllable.start_s, syllable.end_s) for syllable in phrase.syllables]
+        voiced_s = [has_pitch[track.frames(s.start_s, s.end_s)].count(1) * track.step_s for s in phrase.syllables]
         flags = (*phrase.flags, *shared)
         if sum(voiced_s) < _LEAST_PITCH_S or 2 * voiced_s.count(0) > len(voiced_s):
             answers.append(Answer(phrase, (), ip_final, "", (), flags, "too little pitch"))
             continue
-        pattern = PATTERNS[chances[row].argmax()]
+        pattern = PATTERNS[chances[row].index(max(chances[row]))]
         if 0 in voiced_s:
             flags += (LOST_SYLLABLES,)
-        if clean.repaired[track.frames(phrase.start_s, phrase.end_s)].any():
+        if 1 in repaired[track.frames(phrase.start_s, phrase.end_s)]:
             flags += (HALVING,)
         # The single tone of a one-syllable AP is its final one, of which the onset says little.
         if expected[row] and len(pattern) > 1 and _defies_onset(pattern, by_pitch[row], expected[row]):
             flags += (ONSET_MISMATCH,)
         boundary_tone = _boundary_tone(pattern, endings[row]) if ip_final else ""
         tones = place_tones(track, phrase, pattern, boundary_tone, clean=clean)
-        answers.append(Answer(phrase, tuple(chances[row].tolist()), ip_final, boundary_tone, tones, flags))
+        answers.append(Answer(phrase, tuple(chances[row]), ip_final, boundary_tone, tones, flags))
     return answers
 
 
-def _pitch_s(track: PitchTrack, clean: CleanPitch, start_s: float, end_s: float) -> float:
-    return np.count_nonzero(clean.weight[track.frames(start_s, end_s)]) * track.step_s
-
-
-def _defies_onset(pattern: str, by_pitch: NDArray[np.float64], expected: str) -> bool:
-    chance = sum(p for p, other in zip(by_pitch.tolist(), PATTERNS, strict=True) if other[0] == expected)
+def _defies_onset(pattern: str, by_pitch: list[float], expected: str) -> bool:
+    chance = sum(p for p, other in zip(by_pitch, PATTERNS, strict=True) if other[0] == expected)
     return pattern[0] != expected or chance < _DOUBTFUL_ONSET
 
 

@@ -14,7 +14,8 @@ _JUMP_ST = 4.5  # between two frames; no larynx does that
 _SHORTEST_RUN_S = 0.025
 _LOUDNESS_REACH_S = 0.2
 _USUAL_RANGE_ST = (-9.5, 11.0)  # about the median
-_SHIFTS_ST = (0.0, _OCTAVE_ST, -_OCTAVE_ST)
+_SHIFTS_ST = np.array([0.0, _OCTAVE_ST, -_OCTAVE_ST])
+_SHIFT_CHANGES_ST = _SHIFTS_ST[:, None] - _SHIFTS_ST
 
 
 @dataclass(frozen=True)
@@ -74,29 +75,34 @@ def _octave_shifts(
     times_s: NDArray[np.float64], pitch_st: NDArray[np.float64], weight: NDArray[np.float64], step_s: float
 ) -> NDArray[np.float64]:
     """For each voiced frame 0, an octave up or down, or NaN to drop it: the smoothest path through unbroken runs."""
-    breaks = (np.diff(times_s) > 1.5 * step_s) | (abs(np.diff(pitch_st)) > _JUMP_ST)
-    starts = np.flatnonzero(np.concatenate([[True], breaks]))
-    lengths = np.diff(starts, append=len(pitch_st))
-    ends = starts + lengths - 1
+    is_edge = np.ones(len(pitch_st) + 1, bool)
+    is_edge[1:-1] = (times_s[1:] - times_s[:-1] > 1.5 * step_s) | (abs(pitch_st[1:] - pitch_st[:-1]) > _JUMP_ST)
+    [edges] = is_edge.nonzero()
+    starts, ends, lengths = edges[:-1], edges[1:] - 1, edges[1:] - edges[:-1]
     trusted_s = np.add.reduceat(weight, starts) * step_s
-    heights = np.add.reduceat(pitch_st * weight, starts) * step_s / trusted_s - np.median(pitch_st)
+    heights = np.add.reduceat(pitch_st * weight, starts) * step_s / trusted_s - _median(pitch_st)
     runs = np.flatnonzero(lengths * step_s >= _SHORTEST_RUN_S)
     shifted = heights[runs, None] + _SHIFTS_ST
     outside_st = np.maximum(_USUAL_RANGE_ST[0] - shifted, shifted - _USUAL_RANGE_ST[1]).clip(0)
     # Costs are in semitones of unexplained jump. A long, clear run is hard to move.
-    own = 0.7 * outside_st + (2.5 + 12 * trusted_s[runs, None]) * np.not_equal(_SHIFTS_ST, 0)
-    gaps_s = times_s[starts[runs[1:]]] - times_s[ends[runs[:-1]]]
-    jumps = (pitch_st[starts[runs[1:]]] - pitch_st[ends[runs[:-1]]])[:, None, None] - np.subtract.outer(
-        _SHIFTS_ST, _SHIFTS_ST
-    )
+    own = 0.7 * outside_st + (2.5 + 12 * trusted_s[runs, None]) * (_SHIFTS_ST != 0)
+    firsts, lasts = starts[runs[1:]], ends[runs[:-1]]
+    gaps_s = times_s[firsts] - times_s[lasts]
+    jumps = (pitch_st[firsts] - pitch_st[lasts])[:, None, None] - _SHIFT_CHANGES_ST
     moves = (abs(jumps) - (4 + 45 * gaps_s)[:, None, None]).clip(0)
     shifts_st = np.full(len(starts), np.nan)
     if len(runs):
         chosen = _cheapest_path(own.tolist(), moves.tolist())
         # What is still far outside the range, and brief, is a hiss or a click.
         stray = (outside_st[np.arange(len(runs)), chosen] > 3) & (trusted_s[runs] < 0.1)
-        shifts_st[runs] = np.where(stray, np.nan, np.take(_SHIFTS_ST, chosen))
-    return np.repeat(shifts_st, lengths)
+        shifts_st[runs] = np.where(stray, np.nan, _SHIFTS_ST[chosen])
+    return shifts_st.repeat(lengths)
+
+
+def _median(values: NDArray[np.float64]) -> float:
+    """`np.median`, which takes ten times as long on a sentence."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 
 
 def _cheapest_path(own: list[list[float]], moves: list[list[list[float]]]) -> list[int]:

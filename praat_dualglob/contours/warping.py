@@ -14,7 +14,7 @@ _CONTEXT_S = 0.3
 _CONTEXT_SHARE = 5 / 48  # of the frames, on each side
 _LAST_SHARE = 1.7  # the last syllable may hold three tones
 _LONGEST_BRIDGE_S = 0.25
-_NEIGHBOURHOOD_S = 1.5
+_OWN_AND_AROUND_S = np.array([[[0, 0]], [[-1.5, 1.5]]])  # added to an AP's start and end
 _LONGEST_PAUSE_S = 0.5
 _USUAL_SYLLABLE_S = 0.16
 
@@ -29,18 +29,18 @@ def warped_contours(
     spans_s = np.array([(phrase.start_s, phrase.end_s) for phrase in phrases])
     filled_st = _bridged(clean.pitch_st, track.step_s, voice.median_st) - voice.median_st
     trust = clean.weight + 0.02  # so that a stretch without pitch takes the bridge's height
-    weighted, total, loudness, speech = (
-        _Integral(track, values)
-        for values in (filled_st * trust, trust, clean.loudness_db.clip(-40), inside(track, phrases))
+    integral = _Integral(
+        track, np.array([filled_st * trust, trust, clean.loudness_db.clip(-40), inside(track, phrases)])
     )
-    trusted = total.mean(edges_s)
-    pitch_st = weighted.mean(edges_s) / trusted
-    level_st = weighted.mean(spans_s) / total.mean(spans_s)
-    around_s = spans_s + np.array([-_NEIGHBOURHOOD_S, _NEIGHBOURHOOD_S])
-    around_st = weighted.mean(around_s) / total.mean(around_s)
+    weighted, trusted, loudness_db, speech = integral.means(edges_s)
+    pitch_st = weighted / trusted
+    weighted, total, _, _ = integral.means(spans_s + _OWN_AND_AROUND_S)
+    level_st, around_st = weighted / total
 
-    steps_st = np.diff(level_st, axis=0)
-    pauses = ((spans_s[1:, :1] - spans_s[:-1, 1:]) / _LONGEST_PAUSE_S).clip(0, 1) ** 0.5
+    # At each boundary between APs, and at the two ends.
+    steps_st, pauses = np.zeros((len(phrases) + 1, 1)), np.ones((len(phrases) + 1, 1))
+    steps_st[1:-1] = level_st[1:] - level_st[:-1]
+    pauses[1:-1] = ((spans_s[1:, :1] - spans_s[:-1, 1:]) / _LONGEST_PAUSE_S).clip(0, 1) ** 0.5
     counts = np.array([[len(phrase.syllables)] for phrase in phrases])
     syllable = np.floor(position)
     within = syllable >= 0
@@ -49,7 +49,7 @@ def warped_contours(
         (pitch_st - level_st) / 2,
         (pitch_st - around_st) / 4,
         trusted,
-        loudness.mean(edges_s) / 15,
+        loudness_db / 15,
         within,
         syllable == 0,
         syllable == 1,
@@ -57,11 +57,11 @@ def warped_contours(
         syllable == counts - 1,
         within * (2 * (position - syllable) - 1),
         within * _lengthening(phrases, syllable, counts),
-        speech.mean(edges_s),
-        np.vstack([[1], pauses]),
-        np.vstack([pauses, [1]]),
-        np.vstack([[0], steps_st]) / 4,
-        np.vstack([steps_st, [0]]) / 4,
+        speech,
+        pauses[:-1],
+        pauses[1:],
+        steps_st[:-1] / 4,
+        steps_st[1:] / 4,
         (counts.clip(max=8) - 4) / 2,
         np.array(min(voice.span_st, 20) / 5 - 2),
         np.array(min(voice.voiced_frames * track.step_s / 4, 1)),  # how well the range is known
@@ -73,17 +73,16 @@ def warped_contours(
 
 
 class _Integral:
-    """Means of a track's values over any stretches of time. Beyond the track its first and last values hold."""
+    """Means of rows of a track's values over any stretches of time. Beyond the track the first and last values hold."""
 
-    def __init__(self, track: PitchTrack, values: NDArray[np.float64] | NDArray[np.bool_]) -> None:
-        self.track, self.values = track, values.astype(np.float64, copy=False)
-        self.sums = self.values.cumsum() - self.values
+    def __init__(self, track: PitchTrack, values: Floats) -> None:
+        self.track, self.values, self.sums = track, values, values.cumsum(1) - values
 
-    def mean(self, edges_s: Floats) -> Floats:
+    def means(self, edges_s: Floats) -> Floats:
         edges = (edges_s - self.track.start_s) / self.track.step_s + 0.5
-        frame = edges.astype(np.intp).clip(0, len(self.values) - 1)
-        sums = self.sums[frame] + (edges - frame) * self.values[frame]
-        return (sums[:, 1:] - sums[:, :-1]) / (edges[:, 1:] - edges[:, :-1])
+        frame = edges.astype(np.intp).clip(0, self.values.shape[1] - 1)
+        sums = self.sums.take(frame, 1) + (edges - frame) * self.values.take(frame, 1)
+        return (sums[..., 1:] - sums[..., :-1]) / (edges[..., 1:] - edges[..., :-1])
 
 
 def _time_axis(phrases: Sequence[Phrase], frames: int) -> tuple[Floats, Floats]:
@@ -121,9 +120,9 @@ def _bridged(pitch_st: Floats, step_s: float, fallback_st: float) -> Floats:
     voiced = np.flatnonzero(np.isfinite(pitch_st))
     if not len(voiced):
         return np.full(len(pitch_st), fallback_st)
-    before = np.flatnonzero(np.diff(voiced) * step_s > _LONGEST_BRIDGE_S)
+    before = np.flatnonzero((voiced[1:] - voiced[:-1]) * step_s > _LONGEST_BRIDGE_S)
     middles = (voiced[before] + voiced[before + 1]) / 2
     knots = np.concatenate([voiced, middles - 0.25, middles + 0.25], dtype=np.float64)
     heights_st = pitch_st[np.concatenate([voiced, voiced[before], voiced[before + 1]])]
-    order = knots.argsort()
+    order = knots.argsort(kind="stable")
     return np.interp(np.arange(len(pitch_st)), knots[order], heights_st[order])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, Self
-from unicodedata import normalize
+from unicodedata import is_normalized, normalize
 
 import parselmouth
 import tgt
@@ -26,9 +26,11 @@ def read_tiers(textgrid: parselmouth.TextGrid) -> list[Tier]:
 
 def tidy(tier: Tier) -> Tier:
     """The tier as analysis wants it: NFC, and without empty intervals."""
-    items = (
-        Item(start_s, end_s, normalize("NFC", text)) for start_s, end_s, text in tier.items if text or tier.is_points
-    )
+    items = [
+        item if is_normalized("NFC", item.text) else item._replace(text=normalize("NFC", item.text))
+        for item in tier.items
+        if item.text or tier.is_points
+    ]
     return Tier(normalize("NFC", tier.name), tuple(items), tier.is_points, tier.number)
 
 

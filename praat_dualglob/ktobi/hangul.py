@@ -18,11 +18,11 @@ _CLASS_OF = {jamo: name for name, members in ONSET_CLASSES.items() for jamo in m
 
 def hangul_syllables(text: str) -> list[str]:
     """The Hangul syllables of `text`, composed (NFC); everything else is left out."""
-    return [character for character in unicodedata.normalize("NFC", text) if is_syllable(character)]
+    return list(filter(is_syllable, unicodedata.normalize("NFC", text)))
 
 
 def _first_letter(text: str) -> str:
-    return next((character for character in unicodedata.normalize("NFC", text) if character.isalnum()), "")
+    return next(filter(str.isalnum, unicodedata.normalize("NFC", text)), "")
 
 
 def onset_class(text: str) -> str:

@@ -1,5 +1,7 @@
 """Hangul syllables taken apart into their letters (jamo), and put together."""
 
+from functools import lru_cache
+
 ONSETS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
 VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅘㅙㅚㅛㅜㅝㅞㅟㅠㅡㅢㅣ"
 CODAS = ("", *"ㄱㄲㄳㄴㄵㄶㄷㄹㄺㄻㄼㄽㄾㄿㅀㅁㅂㅄㅅㅆㅇㅈㅊㅋㅌㅍㅎ")
@@ -9,6 +11,7 @@ def is_syllable(character: str) -> bool:
     return "가" <= character <= "힣"
 
 
+@lru_cache(maxsize=4096)
 def letters(syllable: str) -> tuple[str, str, str]:
     """Onset, vowel and coda; all three are "" for anything but one Hangul syllable."""
     if len(syllable) != 1 or not is_syllable(syllable):
