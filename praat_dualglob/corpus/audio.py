@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Samples = NDArray[np.float32]
 
 MAX_HOURS = 24
+MAX_CHANNELS = 64
 MIN_RATE_HZ, MAX_RATE_HZ = 4_000, 384_000
 _BLOCK_SIZE = 2**21
 _PROBES = 64
@@ -112,6 +113,8 @@ def _checked_rate(rate_hz: float, sample_count: int) -> float:
 
 def _weights(channels: int, channel: int | None, covariance: Callable[[], Channels]) -> Channels:
     """How much of each channel goes into the mix: none cancels the loudest, and a silent one does not dilute it."""
+    if channels > MAX_CHANNELS:
+        raise DualGlobError(f"the sound has {channels:,} channels, and the limit is {MAX_CHANNELS}. Export it again.")
     if channel is not None:
         if not 1 <= channel <= channels:
             raise DualGlobError(f"the sound has no channel {channel}, only {channels}. Change --channel.")

@@ -152,6 +152,7 @@ def test_other_faults(tmp_path):
     for path, cause in [
         (write(tmp_path / "none.wav", np.zeros(0)), "empty"),
         (write(tmp_path / "slow.wav", noise(100), sr=100), "sampling rate is 100 Hz"),
+        (write(tmp_path / "wide.wav", *[noise(100)] * 65), "has 65 channels"),
         (tmp_path / "text.wav", "format that Praat does not read"),
         (tmp_path / "missing.wav", "cannot be read"),
     ]:
