@@ -37,18 +37,22 @@ class Speakers:
         if not self.listed:
             return speaker, ""
         parts = _file_key(grid_path.absolute().as_posix())
-        candidates = [*(self.by_file.get(parts[skipped:]) for skipped in range(len(parts))), speaker]
+        files = [*(parts[skipped:] for skipped in range(len(parts))), (_as_excel_saves(parts[-1]),)]
+        candidates = [*map(self.by_file.get, files), speaker]
         if self.rule in (None, "folder"):  # The table may name a folder further up, or the input folder itself.
             candidates += [*reversed(relative.parent.parts), grid_path.absolute().parent.name]
         elif self.rule == "file":
             candidates.append(relative.name)
         keys = [fold(each) for each in candidates if each]
-        keys += [key.lstrip("0") for key in keys if key.isdigit()]  # Excel makes 7 of 007.
-        return next((self.listed[key] for key in keys if key in self.listed), (speaker, ""))
+        return self._first_listed(keys, speaker)
 
     def named(self, voice: str) -> tuple[str, str]:
         """The same for one of several speakers in a grid, who is named by their tiers."""
-        return self.listed.get(fold(voice), (voice, ""))
+        return self._first_listed([fold(voice)], voice)
+
+    def _first_listed(self, keys: list[str], otherwise: str) -> tuple[str, str]:
+        spellings = [*keys, *map(_as_excel_saves, keys)]
+        return next((self.listed[key] for key in spellings if key in self.listed), (otherwise, ""))
 
     def _by_rule(self, relative: PurePosixPath, grid_path: Path) -> str:
         if self.rule and self.rule.startswith("prefix:"):
@@ -97,3 +101,8 @@ def _file_key(file: str) -> tuple[str, ...]:
     """A path's folded parts, without the extension of a sound or TextGrid."""
     path = PurePosixPath(fold(file).replace("\\", "/"))
     return (path.with_suffix("") if path.suffix in (GRID_SUFFIX, *SOUND_SUFFIXES) else path).parts
+
+
+def _as_excel_saves(name: str) -> str:
+    """Excel makes 7 of 007."""
+    return str(int(name)) if name.isdecimal() else name

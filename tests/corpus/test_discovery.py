@@ -168,6 +168,12 @@ def test_a_speaker_table():
     assert speakers("c/S1", speakers=Path("t.csv")) == [("s1", "F")]
 
 
+def test_file_numbers_that_lost_their_zeros_in_excel():
+    make("c/000 c/007 c/010")
+    Path("t.csv").write_text("speaker,file\nkim,0\nlee,7\npark,10\n")
+    assert speakers("c", speakers=Path("t.csv")) == [("kim", ""), ("lee", ""), ("park", "")]
+
+
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
