@@ -4,12 +4,14 @@ Times are CPU seconds of Praat and the Python that it starts, since those hold o
 """
 
 import os
+import re
 import resource
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -46,15 +48,20 @@ def sentence(praat: Praat) -> None:
 
 
 def make_hours(folder: Path) -> None:
-    """Two copies of an annotated hour at 44.1 kHz, so that each step of a folder's review changes file."""
+    """Two copies of an annotated hour at 44.1 kHz, whose doubtful APs alternate, so that each step changes file."""
     sound, grid = (parselmouth.read(str(SENTENCE.with_suffix(suffix))) for suffix in (".wav", ".TextGrid"))
     sound, times = sound.resample(44100), round(3600 / grid.xmax)
     (folder / "a").mkdir(parents=True)
     parselmouth.Sound.concatenate([sound] * times).save(str(folder / "a/weather.wav"), "WAV")
+    call("Text writing preferences", "UTF-8")
     call([grid.copy() for _ in range(times)], "Concatenate").save(str(folder / "a/weather.TextGrid"))
     annotate_corpus(folder)
-    (folder / "b").mkdir()
-    shutil.copy(folder / "a/weather.TextGrid", folder / "b")
+    text = (folder / "a/weather.TextGrid").read_text("utf-8")
+    for first, name in enumerate("ab"):
+        lows = count(first, 2)
+        doubtful = re.sub(r'(?<="LH )\d\.\d\d', lambda _, lows=lows: f"{next(lows) / 100:.2f}", text, count=STEPS)
+        (folder / name).mkdir(exist_ok=True)
+        (folder / name / "weather.TextGrid").write_text(doubtful, "utf-8")
     (folder / "b/weather.wav").symlink_to(folder / "a/weather.wav")
 
 
@@ -96,7 +103,9 @@ def annotating(screen: Screen, grid: Path) -> None:
     bare = "selectObject: grid\nfor tier to 3\nRemove tier: 5\nendfor"
     for kind, reader in READERS.items():
         screen.start(praat.opening(grid, reader), "View & Edit", bare)
-        seconds = spent(screen, lambda: (choose(screen, screen.window("weather"), "annotate"), screen.until(praat.leftovers)))
+        seconds = spent(
+            screen, lambda: (choose(screen, screen.window("weather"), "annotate"), screen.until(praat.leftovers))
+        )
         print(f"hour, {kind} in the editor: annotate {seconds:.1f} s")
         screen.kill()
 

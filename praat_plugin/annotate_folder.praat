@@ -1,5 +1,5 @@
 form Annotate a folder
-    comment Subfolders are included. Praat does not respond until all is done
+    comment With subfolders. Praat waits until all is done
     folder Folder
     boolean Sounds_are_in_another_folder 0
     optionmenu Add_the_tiers_to: 1

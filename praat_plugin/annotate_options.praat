@@ -7,6 +7,7 @@ form Annotate AP tones
     optionmenu Pitch_tracker: 1
         option pyin
         option praat
+    comment Untick for learners and other dialects, to ignore the first consonant
     boolean Use_text 1
     comment Leave this empty for the model that comes with the plugin
     infile Model_file

@@ -64,6 +64,19 @@ endproc
 # Zooms to the step's AP and plays it, in a window that is opened again if the user has closed it.
 procedure show
     isShown = 1
+    if grid
+        @inList: grid, sound
+        if not inList.both
+            @closeCopy
+            @fail: "The Sound or the TextGrid has left the list. Your decisions are kept: open both and review again."
+        endif
+    endif
+    if shown
+        @inList: shown, shownSound
+        if not inList.both
+            @closeCopy
+        endif
+    endif
     if grid and not blind
         shown = grid
         shownSound = sound
@@ -76,10 +89,7 @@ procedure show
         .info$ = nocheck Editor info
         nocheck endeditor
         if .info$ = ""
-            selectObject: shown
-            if shownSound
-                plusObject: shownSound
-            endif
+            selectObject: shown, shownSound
             View & Edit
         endif
         editor: shown
@@ -88,6 +98,12 @@ procedure show
             nocheck Play: startTime [step], endTime [step]
         endeditor
     endif
+endproc
+
+procedure inList: .grid, .sound
+    selectObject ()
+    nocheck selectObject: .grid, .sound
+    .both = numberOfSelected () = 2
 endproc
 
 procedure openCopy

@@ -12,9 +12,11 @@ from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.plugin.installing import FOLDER_NAME, install
 
 PATIENCE_S = 180  # Only a failing test waits this long.
-BUTTONS = {"annotate": 271, "options": 306, "review": 341}
+FIRST_BUTTON = {"6.3": 271, "6.4": 306, "7.0": 376}  # by Praat's version
+BUTTONS = {"annotate": 0, "options": 35, "review": 70}
 TIER_MENU = {"annotate": 294, "selected": 319, "review": 369}
 REVIEW = {"stop": 165, "back": 230, "skip": 290, "other": 355, "second": 420, "accept": 485}
+TRUST = ("windowraise", "%1", "mousemove", "--window", "%1", 350, 330, "click", 1)
 BLIND = {"stop": 178, "save": 460}
 
 
@@ -30,7 +32,8 @@ class Praat:
         self.environment = kept | {"HOME": str(home), "LANG": "C.UTF-8", "NO_AT_BRIDGE": "1", "BROWSER": "true"}
         self._numbers = count()
         version = subprocess.run([program, "--version"], env=self.environment, capture_output=True, text=True).stdout
-        self.trust = [] if version.startswith("Praat 6") else ["--FULL-TRUST"]
+        self.version = version.split()[1][:3]
+        self.trust = [] if self.version < "7" else ["--FULL-TRUST"]
         install(self.plugin)
         self._installed = set(self.plugin.iterdir())
 
@@ -68,7 +71,7 @@ class Praat:
 
 
 class Screen:
-    """Praat's windows on a display of their own. The positions are those of Debian's Praat 6.3."""
+    """Praat's windows on a display of their own. The positions are those of Debian's builds."""
 
     def __init__(self, praat, xdotool, stack):
         self.praat, self._xdotool, self._stack = praat, xdotool, stack
@@ -79,7 +82,7 @@ class Screen:
         ready = self.praat.home.parent / "ready"
         ready.unlink(missing_ok=True)
         script = self.praat.script(*lines, f'writeFile: {quoted(ready)}, "1"')
-        command = [self.praat.program, *self.praat.trust, "--hide-picture", "--new-send", script]
+        command = [self.praat.program, "--hide-picture", "--new-send", script]
         self.process = subprocess.Popen(command, env=self.praat.environment, stderr=subprocess.DEVNULL)
         self._stack.callback(self.kill)
         self.until(ready.exists)
@@ -94,6 +97,8 @@ class Screen:
         while not (found := probe()):
             assert self.process.poll() is None, "Praat has crashed"
             assert time.monotonic() < deadline, f"waited in vain, with the windows {self.windows()}"
+            if self.praat.trust:  # Praat 7 asks whether to trust the script.
+                self.xdotool("search", "--onlyvisible", "--name", "Trust window", *TRUST)
             time.sleep(0.03)
         return found
 
@@ -119,7 +124,11 @@ class Screen:
 
     def windows(self):
         found = self.xdotool("search", "--onlyvisible", "--class", "praat").split()
-        return {each: self.xdotool("getwindowname", each).strip() for each in found}
+        # One that has closed meanwhile gives no line, and a dialog an empty one.
+        return {each: line.strip() for each in found if (line := self.xdotool("getwindowname", each))}
+
+    def has_dialog(self):
+        return "" in self.windows().values()
 
     def window(self, title, *, other_than=()):
         return self.until(
@@ -139,13 +148,13 @@ class Screen:
         done = self.praat.home.parent / "sent"
         done.unlink(missing_ok=True)
         self.launch(*lines, f'writeFile: {quoted(done)}, "1"')
-        self.until(lambda: done.exists() or "" in self.windows().values())
+        self.until(lambda: done.exists() or self.has_dialog())
         assert done.exists(), "Praat shows an error"
 
     def launch(self, *lines):
         # Sending is a signal, which would cut short Praat's wait for the tool.
         self.rest()
-        command = [self.praat.program, *self.praat.trust, "--send", self.praat.script(*lines)]
+        command = [self.praat.program, "--send", self.praat.script(*lines)]
         subprocess.run(command, env=self.praat.environment, capture_output=True, timeout=PATIENCE_S)
 
 
@@ -182,7 +191,7 @@ class Reviewer:
 
 
 def press(screen, button):
-    screen.click(screen.window("Praat Objects"), 397, BUTTONS[button])
+    screen.click(screen.window("Praat Objects"), 397, FIRST_BUTTON[screen.praat.version] + BUTTONS[button])
 
 
 def choose(screen, editor, entry):
@@ -190,4 +199,5 @@ def choose(screen, editor, entry):
     screen.click(editor, 407, 14)
     screen.window("", other_than=before)
     screen.rest()
+    time.sleep(0.5)  # GTK takes an earlier click for the end of the one that opened the menu.
     screen.xdotool("mousemove", "--window", editor, 470, TIER_MENU[entry], "click", 1)

@@ -6,6 +6,7 @@ from praat_dualglob.cli import main
 from praat_dualglob.corpus.grids import read_grid
 from praat_dualglob.corpus.records import State, read_entries
 from praat_dualglob.ktobi.patterns import SYMBOLS
+from praat_dualglob.plugin.journal import read_journal
 from tests.plugin.driving import BLIND, Reviewer, choose, press
 
 WEATHER = "woman/weather.TextGrid"
@@ -74,11 +75,24 @@ def test_selected_aps_in_an_editor_with_a_long_sound(screen, praat, labelled, tm
 
 def test_a_failure_is_a_dialog(screen, praat, corpus, tmp_path):
     screen.start(praat.opening(corpus / WEATHER))
-    before = screen.windows()
     press(screen, "review")
-    dialog = screen.window("", other_than=before)
-    assert screen.windows()[dialog] in ("", "Message")
+    screen.until(screen.has_dialog)
     assert praat.leftovers() == []
+
+
+def test_objects_removed_during_a_review(screen, praat, labelled, tmp_path):
+    screen.start(praat.opening(labelled / WEATHER))
+    screen.launch(praat.entry("blind", 3, 1))
+    reviewer = Reviewer(screen, BLIND)
+    reviewer.question()
+    screen.send('removeObject: "TextGrid blind_copy"')
+    reviewer.press("save", "HH")
+    reviewer.question()
+    screen.send('selectObject: "TextGrid blind_copy"', "removeObject: 1")
+    reviewer.press("save", "HH")
+    screen.until(screen.has_dialog)
+    [journal] = praat.home.rglob("*.journal")
+    assert [verdict.chosen for verdict in read_journal(journal)] == ["HH", "HH"]
 
 
 def test_the_form_as_it_opens(screen, praat, corpus, labelled_examples, tmp_path):
@@ -146,4 +160,4 @@ def test_a_cp949_folder_a_crash_and_a_blind_sample(screen, praat, labelled, tmp_
     checked = [entry for grid in after for entry in read_entries(grid.tiers) if entry.is_checked]
     assert sorted(entry.label == entry.record.pattern for entry in checked) == [False, True]
     assert main(["evaluate", str(labelled), "--reference-tier", "dg-blind", "--json", str(tmp_path / "s.json")]) == 0
-    assert json.loads((tmp_path / "s.json").read_text("utf-8"))["all"]["aps"] == 3
+    assert json.loads((tmp_path / "s.json").read_text("utf-8"))["accuracy"]["total"] == 3
