@@ -100,6 +100,17 @@ def test_unsaved_edits_and_corrections_stay(praat, labelled, tmp_path, encoding)
     assert [entry.state for entry in read_entries(new.tiers)][:2] == [State.CHECKED, State.UNTOUCHED]
 
 
+def test_from_words_alone(praat, corpus, tmp_path):
+    path, out = corpus / WEATHER, tmp_path / "out.TextGrid"
+    words = call(parselmouth.read(str(path)), "Extract one tier", 1)
+    call(words, "Set tier name", 1, "words")
+    words.save(str(path))
+    praat.run(praat.opening(path), praat.entry("annotate"), praat.entry("draw", 0, 0, "", 1), saving(praat, out))
+    annotate_files([path], Settings())
+    assert read_grid(out).tiers == read_grid(path).tiers
+    assert "dg-AP" in [tier.name for tier in read_grid(out).tiers]
+
+
 def test_a_sound_that_starts_late_and_two_speakers(praat, corpus, labelled_examples, tmp_path):
     out = tmp_path / "out.TextGrid"
     praat.run(
