@@ -16,7 +16,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 
 weights: $(INSTALLED)
-	$(BIN)/praat-dualglob train --simulated 400000 --seed 42 --device cpu --jobs 1 --out build/default.safetensors
+	$(BIN)/praat-dualglob train --simulated 150000 --seed 42 --device cpu --jobs 1 --out build/default.safetensors
 	cp build/default.safetensors praat_dualglob/model/
 
 $(INSTALLED): pyproject.toml constraints.txt

@@ -84,7 +84,7 @@ DEFAULT = Recipe(
     augmentation=AugmentationSettings(jitter=0.04, scale=0.1, mask=0.08, shift=0.15, warp=0.1),
     training=TrainingSettings(
         objective=("clean", "augmented", "endings"),
-        epochs=6,
+        epochs=4,
         batch_size=256,
         duplicate_batch=False,
         anneal=True,
