@@ -100,8 +100,9 @@ def _falling(shape: _Shape, high: bool, limits: Thresholds) -> str:
         return "L"
     early = (peak - body[-1]) / max(peak - shape.final, limits.fall_st)
     if len(body) > 2:
-        # The longer the AP, the less of the fall it takes to hear a low penult.
-        low = early * len(body) / 3.5 >= limits.low_by_penult or peak - body[-1] >= 7 * limits.fall_st / len(body)
+        # The longer the AP, the less of the fall it takes to hear a low penult. A high AP sinks anyway.
+        ease = len(body) / (4.1 if high else 3.5)
+        low = early * ease >= limits.low_by_penult or (peak - body[-1]) * ease >= 2 * limits.fall_st
         back_down = not high and peak - body[-1] >= limits.fall_st and body[-1] <= body[0] + limits.dip_st
         return "HLL" if low or back_down else "HL"
     if early < limits.low_by_penult:

@@ -180,20 +180,13 @@ def _last_shape(
 def _boundary_shape(random: Random, tone: str, before: float) -> list[Knot]:
     uniform = random.uniform
     if tone == "L%":
-        low = min(before + 0.4 - _size(random, 3.6, 2.5), random.gauss(-2.5, 2.5))
-        if random.random() < 0.25:  # the fall comes late
-            return [(0.1, before - uniform(0, 1.5)), (uniform(0.3, 0.7), before - uniform(0.3, 2)), (1, low - 3)]
-        # As the voice dies away it often turns up again, which is not a tone.
-        kind = random.random()
-        if kind < 0.25:
-            turn = uniform(0.7, 0.87)
-            return [(uniform(0.2, 0.55), low + uniform(0, 1)), (turn, low), (turn + 0.13, low + uniform(1.5, 6))]
-        if kind < 0.5:
-            return [(uniform(0.05, 0.45), low + uniform(0, 0.6)), (uniform(0.45, 0.7), low), (1, low + uniform(0, 1.6))]
-        return [(uniform(0.05, 0.5), low + uniform(0, 1)), (0.8, low), (1, low - _size(random, 1.0, 0.9))]
+        return _low_end_shape(random, before)
+    # Near the bottom of the range, only a clear rise is heard as H.
+    least_top = min(before + 2.5, -2.5)
     if tone == "H%":
         start = before + random.gauss(0.2, 1.1)
         top = max(start, before) + (uniform(-0.3, 0.8) if random.random() < 0.15 else _size(random, 5.5, 3.2))
+        top = max(top, least_top)
         reached = uniform(0.35, 0.9)
         return [(0, start + (top - start) * uniform(0, 0.6)), (reached, top), (1, top + random.gauss(0, 0.7))]
     if tone == "LH%":
@@ -203,7 +196,7 @@ def _boundary_shape(random: Random, tone: str, before: float) -> list[Knot]:
     fall = 1.5 + _size(random, 5.5, 2.8)
     if tone == "HL%":
         start = before + random.gauss(-0.3, 1.1)
-        top = max(start, before - 0.5) + _size(random, 2.8, 2.0)
+        top = max(max(start, before - 0.5) + _size(random, 2.8, 2.0), least_top)
         peak = uniform(0.2, 0.52)
         return [
             (0, start + (top - start) * uniform(0, 0.5)),
@@ -212,5 +205,24 @@ def _boundary_shape(random: Random, tone: str, before: float) -> list[Knot]:
             (uniform(0.85, 1), top - fall),
         ]
     low = before - _size(random, 2.6, 1.6) + 0.4
-    top, peak = low + 1.2 + _size(random, 3.8, 2.0), uniform(0.52, 0.68)
+    top, peak = low + 1.6 + _size(random, 3.5, 2.0), uniform(0.52, 0.68)
     return [(0.08, low + 0.3), (uniform(0.2, 0.35), low), (peak, top), (peak + 0.08, top - 0.3), (0.97, top - fall)]
+
+
+def _low_end_shape(random: Random, before: float) -> list[Knot]:
+    """L%. From a low penult there is little room left to fall."""
+    uniform = random.uniform
+    room = min(max((before + 10) / 7, 0.3), 1)
+    low = min(before + 0.4 - room * _size(random, 3.6, 2.5), random.gauss(-2.5, 2.5))
+    kind = random.random()
+    if kind < 0.22:  # the fall comes late
+        return [(0.1, before - uniform(0, 1.5)), (uniform(0.3, 0.7), before - uniform(0.3, 2)), (1, low - 3)]
+    # As the voice dies away it often turns up again, drifts or wavers, which is not a tone.
+    if kind < 0.37:
+        turn = uniform(0.7, 0.87)
+        return [(uniform(0.2, 0.55), low + uniform(0, 1)), (turn, low), (turn + 0.13, low + uniform(1.5, 6))]
+    if kind < 0.6:
+        return [(uniform(0, 0.2), low + uniform(0, 0.5)), (uniform(0.2, 0.7), low), (1, low + uniform(0, 2.2))]
+    if kind < 0.7:
+        return [(uniform(0.05, 0.35), low), (uniform(0.45, 0.7), low + uniform(0, 1.2)), (1, low - uniform(0.5, 3))]
+    return [(uniform(0.05, 0.5), low + uniform(0, 1)), (0.8, low), (1, low - _size(random, 1.0, 0.9))]

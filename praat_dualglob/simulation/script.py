@@ -143,6 +143,7 @@ def _draw_syllables(random: Random, speaker: Speaker, count: int, time_s: float,
         consonant_s = plain_s * min(share * exp(random.gauss(0, 0.2)), 0.75)
         duration_s = plain_s * (_LENGTHENING[tone] if last else 1)
         if last and tone:
+            duration_s *= exp(random.gauss(0, 0.15))
             duration_s = max(duration_s, consonant_s + 0.055 * (len(tone) - 1) + 0.04)
         end_s = time_s + duration_s
         closure_s = end_s - (0.35 * (plain_s - consonant_s) if coda == "ㄱ" else 0)

@@ -70,8 +70,9 @@ class _Signal:
         fading = self.level_db[self.frames(syllable.vowel_s, syllable.end_s)]
         fading -= random.uniform(8, 22) * np.linspace(0, 1, len(fading)) ** random.uniform(2, 6)
         if tone.endswith("L%") and random.random() < 0.15 + 0.5 * self.speaker.creakiness:
-            share = random.uniform(0, 0.9) if tone == "L%" else random.uniform(0.65, 0.95)
-            rough = self.frames(syllable.vowel_s + share * (syllable.end_s - syllable.vowel_s), syllable.end_s)
+            share = random.uniform(-0.4, 0.9) if tone == "L%" else random.uniform(0.65, 0.95)
+            start_s = max(syllable.vowel_s + share * (syllable.end_s - syllable.vowel_s), syllable.start_s)
+            rough = self.frames(start_s, syllable.end_s)
             self.periodicity[rough] *= random.choice((0, 0, 0.6, 0.75))
             if random.random() < 0.2:
                 self.pitch_st[rough] += random.choice((-12, -12, random.uniform(-8, 6)))

@@ -97,7 +97,7 @@ def _aligned(random: Random, speaker: Speaker, planned: Sequence[PlannedPhrase])
         for syllable in syllables:
             error_s = random.gauss(0, speaker.boundary_error_s * (3 if random.random() < 0.04 else 1))
             edges_s.append(max(syllable.end_s + error_s, edges_s[-1] + _SHORTEST_SYLLABLE_S))
-        edges_s[-1] += min(random.expovariate(1 / 0.055), pause_s)
+        edges_s[-1] += min(random.expovariate(1 / (0.25 if random.random() < 0.15 else 0.055)), pause_s)
         if speaker.even_syllables:
             edges_s = np.linspace(start_s, edges_s[-1], len(edges_s)).tolist()
         parts = tuple(Syllable(*span, s.text) for span, s in zip(pairwise(edges_s), syllables, strict=True))
