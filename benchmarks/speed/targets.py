@@ -31,7 +31,7 @@ def corpus_rows(bench: Bench, rounds: int) -> Iterator[Row]:
         rounds, partial(annotate, bench, sentences), lambda: [sys.executable, "-c", _PITCH_LOOP, sounds]
     )
     work = f"`annotate`, {duration_s / 3600:.1f} hours in {len(sentences):,} files"
-    yield work, _time(ours), "`to_pitch_ac` alone", _time(praat), f"{praat.wall_s / ours.wall_s:.1f}x faster", "2x"
+    yield work, _time(ours), "`to_pitch_ac` alone", _time(praat), f"{praat.wall_s / ours.wall_s:.2f}x faster", "2x"
     part = bench.sentences[:: -(-len(bench.sentences) // _PLAIN_FILES)]
     for recipe in ("default", "paper"):
         output = measure([sys.executable, "-m", "benchmarks.speed.plain", recipe, bench.fresh(part)]).output
