@@ -1,8 +1,8 @@
-"""The default recipe with its contrastive loss and with plain cross-entropy, scored on real speech. Prints Markdown.
+"""The default recipe with the contrastive loss, plain cross-entropy and both, scored on real speech.
 
     python benchmarks/losses.py READ [--aps N] [--epochs N]
 
-Both models learn from the same simulated APs. READ is as for accuracy.py.
+All learn from the same simulated APs. READ is as for accuracy.py.
 """
 
 import argparse
@@ -19,7 +19,11 @@ from praat_dualglob.model.recipe import DEFAULT
 from praat_dualglob.training.fitting import train_model
 from praat_dualglob.training.simulated import simulate_examples
 
-OBJECTIVES = {"Contrastive, two views": DEFAULT.training.objective, "Cross-entropy": ("cross-entropy", "endings")}
+OBJECTIVES = {
+    "Contrastive, two views": ("clean", "augmented", "endings"),
+    "Cross-entropy": ("cross-entropy", "endings"),
+    "Both": ("clean", "augmented", "cross-entropy", "endings"),
+}
 
 
 def main() -> None:

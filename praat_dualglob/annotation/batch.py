@@ -1,30 +1,25 @@
 """Annotating or checking a whole corpus."""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from operator import methodcaller
 from pathlib import Path
 
-from praat_dualglob.annotation.file_job import FAULT, FileJob, Histograms, Outcome, save
+from praat_dualglob.annotation.file_job import FileJob, Histograms, Outcome
 from praat_dualglob.annotation.output import check_out, read_ledger, write_ledger
 from praat_dualglob.annotation.provenance import Run, describe_run, record_in_folder, write_record
+from praat_dualglob.annotation.scheduling import Progress, cost_of, outcomes_of, pool_surveys, worker_count
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.annotation.table import Cell, table_writer
-from praat_dualglob.annotation.workers import Crash, Task, Workers, available_cores
+from praat_dualglob.annotation.workers import Workers
 from praat_dualglob.corpus.discovery import Problem, Recording, find_recordings
 from praat_dualglob.corpus.folders import mark_output
 from praat_dualglob.errors import DualGlobError, UsageError
 from praat_dualglob.model.files import read_recipe
 
-Progress = Callable[[float, float], None]  # the work done, and in all
-
-_FILE_COST = 150_000  # what any file costs, in bytes of sound
-_WORKER_COST = 30_000_000  # about a second's work, which a worker must have to be worth starting
-_MOST_WORKERS = 8  # unless more are asked for: each holds its own torch, about 300 MB
-_TRACK_FRAMES = 10_000_000  # kept between the passes: 120 MB, or about 30 hours
 _SURVEY_SHARE = 0.6
 
 
@@ -70,8 +65,8 @@ def annotate_files(
 ) -> Summary:
     """Annotate in place, or into `out`. With `keep_rows`, the summary holds the rows of `table.columns(f0_points)`."""
     recipe = read_recipe(model)
-    recordings, summary = _find(paths, settings, out)
-    costs = list(map(_cost, recordings))
+    recordings, summary = find_work(paths, settings, out)
+    costs = list(map(cost_of, recordings))
     is_pooled = bool(settings.options.speaker or recipe.pools_speakers)
     needs_survey = is_pooled and len({each.speaker for each in recordings}) < len(recordings)
     job = FileJob(settings, out, recipe.tracker, model, device, f0_points, bool(table), keep_rows)
@@ -83,20 +78,20 @@ def annotate_files(
             add_rows = stack.enter_context(table_writer(table, f0_points=f0_points)) if table else None
             if out and recordings:
                 mark_output(out)
-            workers = stack.enter_context(Workers(job, _worker_count(costs, jobs)))
+            workers = stack.enter_context(Workers(job, worker_count(costs, jobs)))
             share = _SURVEY_SHARE if needs_survey else 0
             surveys = [Outcome()] * len(recordings)
             pools: dict[str, Histograms] = {}
             if needs_survey:
                 tasks = (methodcaller("survey", each) for each in recordings)
-                outcomes = _outcomes(workers, tasks, recordings, costs, lambda part: progress(share * part, 1))
-                surveys, pools = _pool(recordings, outcomes)
+                outcomes = outcomes_of(workers, tasks, recordings, costs, lambda part: progress(share * part, 1))
+                surveys, pools = pool_surveys(recordings, outcomes)
                 summary.notes += [note for survey in surveys if survey.track for note in survey.notes]
             tasks = (
                 methodcaller("annotate", each, ledger.get(each.name, ""), survey.track, pools.get(each.speaker))
                 for each, survey in zip(recordings, surveys, strict=True)
             )
-            outcomes = _outcomes(
+            outcomes = outcomes_of(
                 workers, tasks, recordings, costs, lambda part: progress(share + (1 - share) * part, 1)
             )
             for recording, outcome in zip(recordings, outcomes, strict=True):
@@ -126,18 +121,18 @@ def check_files(
     progress: Progress = lambda done, total: None,
 ) -> Summary:
     """Every problem that `annotate_files` would meet. Nothing is written, and no pitch is tracked."""
-    recordings, summary = _find(paths, settings, out)
-    costs = [_cost(each) // 3 for each in recordings]
+    recordings, summary = find_work(paths, settings, out)
+    costs = [cost_of(each) // 3 for each in recordings]
     ledger = read_ledger(out) if out else {}
-    with Workers(FileJob(settings, out), _worker_count(costs, jobs)) as workers:
+    with Workers(FileJob(settings, out), worker_count(costs, jobs)) as workers:
         tasks = (methodcaller("check", each, ledger.get(each.name, "")) for each in recordings)
-        for outcome in _outcomes(workers, tasks, recordings, costs, lambda part: progress(part, 1)):
+        for outcome in outcomes_of(workers, tasks, recordings, costs, lambda part: progress(part, 1)):
             summary.add(outcome)
     summary.problems.sort(key=lambda problem: problem.name)
     return summary
 
 
-def _find(paths: Sequence[Path], settings: Settings, out: Path | None) -> tuple[list[Recording], Summary]:
+def find_work(paths: Sequence[Path], settings: Settings, out: Path | None) -> tuple[list[Recording], Summary]:
     is_inside = out and not any(Path(os.path.realpath(path)).is_relative_to(os.path.realpath(out)) for path in paths)
     recordings, problems = find_recordings(paths, settings.options, skip=[out] if out and is_inside else [])
     if not recordings and not problems:
@@ -145,51 +140,6 @@ def _find(paths: Sequence[Path], settings: Settings, out: Path | None) -> tuple[
     if out:
         check_out(out, recordings)
     return recordings, Summary(problems=problems)
-
-
-def _cost(recording: Recording) -> int:
-    with suppress(OSError):
-        return _FILE_COST + (recording.sound_path.stat().st_size if recording.sound_path else 0)
-    return _FILE_COST
-
-
-def _worker_count(costs: Sequence[int], jobs: int | None) -> int:
-    worthwhile = min(len(costs), sum(costs) // _WORKER_COST, jobs or _MOST_WORKERS)
-    return min(worthwhile, available_cores()) if worthwhile > 1 else 1
-
-
-def _outcomes(
-    workers: Workers,
-    tasks: Iterable[Task],
-    recordings: Sequence[Recording],
-    costs: Sequence[int],
-    progress: Callable[[float], None],
-) -> Iterator[Outcome]:
-    done, total = 0, sum(costs)
-
-    def watch(parts: dict[int, float]) -> None:
-        progress((done + sum(costs[number] * part for number, part in parts.items())) / total)
-
-    for recording, cost, outcome in zip(recordings, costs, workers.map(tasks, finish=save, watch=watch), strict=True):
-        if isinstance(outcome, Crash):
-            message = "the process working on this file died, perhaps for lack of memory. Run again, with --jobs 1."
-            outcome = Outcome(Problem(recording.name, FAULT, message))
-        done += cost
-        progress(done / total)
-        yield outcome
-
-
-def _pool(recordings: Sequence[Recording], outcomes: Iterable[Outcome]) -> tuple[list[Outcome], dict[str, Histograms]]:
-    """Each speaker's histograms, and as many tracks as fit in memory. A failure is left for the second pass to meet."""
-    pools: dict[str, Histograms] = defaultdict(dict)
-    surveys, frames, nothing = [], 0, Outcome()
-    for recording, outcome in zip(recordings, outcomes, strict=True):
-        pool = pools[recording.speaker]
-        for voice, histogram in outcome.histograms.items():
-            pool[voice] = pool.get(voice, 0) + histogram
-        frames += len(outcome.track.f0_hz) if outcome.track else 0
-        surveys.append(Outcome(notes=outcome.notes, track=outcome.track) if frames <= _TRACK_FRAMES else nothing)
-    return surveys, pools
 
 
 def _record(

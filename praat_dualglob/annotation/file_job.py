@@ -29,7 +29,6 @@ from praat_dualglob.corpus.tiers import Tier
 from praat_dualglob.corpus.voices import COUNT_GUESSED, NO_SYLLABLES, SYLLABLES_OFF
 from praat_dualglob.errors import DualGlobError, UsageError
 from praat_dualglob.model.classifier import Model
-from praat_dualglob.model.classifier import one_thread as _one_thread  # noqa: F401
 from praat_dualglob.model.files import load_model
 from praat_dualglob.phrasing import phrases_of
 from praat_dualglob.pitch.track import PitchTrack, TrackerSettings

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from operator import methodcaller
 from pathlib import Path
 
-from praat_dualglob.annotation.batch import Progress, _cost, _outcomes, _pool, _worker_count
 from praat_dualglob.annotation.file_job import FileJob, Histograms, Outcome
 from praat_dualglob.annotation.provenance import Run, describe_run
+from praat_dualglob.annotation.scheduling import Progress, cost_of, outcomes_of, pool_surveys, worker_count
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.annotation.workers import Workers
 from praat_dualglob.corpus.discovery import Recording
@@ -40,13 +40,13 @@ class FreshLabels:
         speakers = {each.speaker for each in labelled} if is_pooled else set()
         heard = [each for each in corpus if each.sound_path and each.speaker in speakers]
         job = FileJob(self.settings, tracker=recipe.tracker, model_path=self.model_path, device=self.device)
-        with Workers(job, _worker_count(list(map(_cost, heard or labelled)), self.jobs)) as workers:
+        with Workers(job, worker_count(list(map(cost_of, heard or labelled)), self.jobs)) as workers:
             surveys, pools = self._survey(workers, heard)
             tasks = (
                 methodcaller("label", each, surveys.get(each, Outcome()).track, pools.get(each.speaker))
                 for each in labelled
             )
-            outcomes = _outcomes(workers, tasks, labelled, list(map(_cost, labelled)), self._show)
+            outcomes = outcomes_of(workers, tasks, labelled, list(map(cost_of, labelled)), self._show)
             for recording, outcome in zip(labelled, outcomes, strict=True):
                 if outcome.model_digest and not self.runs:
                     run = describe_run(self.settings, recipe, self.model_path, outcome.model_digest, pooled=is_pooled)
@@ -57,7 +57,7 @@ class FreshLabels:
         self, workers: Workers, heard: Sequence[Recording]
     ) -> tuple[dict[Recording, Outcome], dict[str, Histograms]]:
         tasks = (methodcaller("survey", each) for each in heard)
-        surveys, pools = _pool(heard, _outcomes(workers, tasks, heard, list(map(_cost, heard)), self._show))
+        surveys, pools = pool_surveys(heard, outcomes_of(workers, tasks, heard, list(map(cost_of, heard)), self._show))
         return dict(zip(heard, surveys, strict=True)), pools
 
     def _show(self, part: float) -> None:

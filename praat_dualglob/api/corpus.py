@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from praat_dualglob.annotation.batch import Progress, _find, annotate_files
+from praat_dualglob.annotation.batch import annotate_files, find_work
 from praat_dualglob.annotation.file_job import FileJob
 from praat_dualglob.annotation.provenance import recorded_sounds
+from praat_dualglob.annotation.scheduling import Progress
 from praat_dualglob.annotation.table import Cell
 from praat_dualglob.api.embedding import Embeddings, embed_corpus
 from praat_dualglob.api.options import (
@@ -111,7 +112,7 @@ def annotate_corpus(
     if embeddings:
         recipe = read_recipe(model)
         vectors = embed_corpus(
-            _find(inputs, settings, out)[0],
+            find_work(inputs, settings, out)[0],
             {str(file) for file, *_ in summary.rows},
             FileJob(settings, out, recipe.tracker, model, device),
             pooled=bool(settings.options.speaker or recipe.pools_speakers),

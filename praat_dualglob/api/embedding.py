@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from praat_dualglob.annotation.batch import _cost, _outcomes, _pool, _worker_count
-from praat_dualglob.annotation.file_job import FileJob, Histograms, _one_thread
+from praat_dualglob.annotation.file_job import FileJob, Histograms
 from praat_dualglob.annotation.preparing import stale_tiers, voices_of
+from praat_dualglob.annotation.scheduling import cost_of, outcomes_of, pool_surveys, worker_count
 from praat_dualglob.annotation.workers import Crash, Workers
 from praat_dualglob.api.options import cached_model
 from praat_dualglob.contours.cleaning import clean_pitch
@@ -21,6 +21,7 @@ from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.corpus.grids import read_grid
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.units import Phrase
+from praat_dualglob.model.classifier import one_thread
 from praat_dualglob.phrasing import phrases_of
 from praat_dualglob.pitch.track import PitchTrack
 
@@ -38,7 +39,7 @@ def embed_phrases(
 
     clean = clean_pitch(track, phrases)
     voice = speaker_range(histogram_of(clean.pitch_st) if pooled is None else pooled)
-    with _one_thread():
+    with one_thread():
         return embed(model.encoder, make_contours(track, clean, phrases, voice, model.recipe.contour))
 
 
@@ -46,12 +47,12 @@ def embed_corpus(
     recordings: Sequence[Recording], wanted: Collection[str], job: FileJob, *, pooled: bool, jobs: int | None
 ) -> Embeddings:
     """For the APs of the recordings named in `wanted`. If `pooled`, all of them count for a speaker's range."""
-    costs = list(map(_cost, recordings))
+    costs = list(map(cost_of, recordings))
     pools: dict[str, Histograms] = defaultdict(dict)
-    with Workers(job, _worker_count(costs, jobs)) as workers:
+    with Workers(job, worker_count(costs, jobs)) as workers:
         if pooled:
             surveys = (methodcaller("survey", each) for each in recordings)
-            _, pools = _pool(recordings, _outcomes(workers, surveys, recordings, costs, lambda part: None))
+            _, pools = pool_surveys(recordings, outcomes_of(workers, surveys, recordings, costs, lambda part: None))
         tasks = (partial(_embed_file, each, pools[each.speaker]) for each in recordings if each.name in wanted)
         parts = list(workers.map(tasks))
     if any(isinstance(part, Crash) for part in parts):

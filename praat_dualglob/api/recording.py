@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 import parselmouth
 
-from praat_dualglob.annotation.file_job import _one_thread
 from praat_dualglob.annotation.recording import Annotation, annotate_grid
 from praat_dualglob.annotation.table import Cell, columns, table_rows
 from praat_dualglob.api.embedding import Embeddings, embed_phrases
@@ -32,6 +31,7 @@ from praat_dualglob.corpus.audio import Audio, open_audio
 from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.corpus.grids import Grid, read_grid
 from praat_dualglob.errors import DualGlobError, UsageError
+from praat_dualglob.model.classifier import one_thread
 from praat_dualglob.pitch.track import PitchTrack
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def annotate(
     else:
         grid, path = Grid.from_praat(textgrid), Path()
     loaded = cached_model(as_path(model), device)
-    with _one_thread():
+    with one_thread():
         annotation = annotate_grid(audio, grid, loaded, settings)
     if annotation.note:
         warnings.warn(annotation.note, stacklevel=2)

@@ -45,7 +45,7 @@ def save_grid_bytes(data: bytes, target: Path, *, expected: bytes | None) -> boo
                     _swap(temporary, target, expected)
             return True
     except OSError as error:
-        raise DualGlobError(f"not saved: {_explain(error)}") from error
+        raise DualGlobError(f"not saved: {explain(error)}") from error
     return False
 
 
@@ -57,11 +57,11 @@ def write_atomically(path: Path, data: bytes) -> None:
             path.write_bytes(data)
             return
         target = Path(os.path.realpath(path))
-        _check_writable(target)
+        check_writable(target)
         with staged(target, data) as temporary:
             move_over(temporary, target)
     except OSError as error:
-        raise DualGlobError(f"{path} was not saved: {_explain(error)}") from error
+        raise DualGlobError(f"{path} was not saved: {explain(error)}") from error
 
 
 def _content(path: Path) -> bytes | None:
@@ -77,11 +77,11 @@ def _needs_writing(target: Path, data: bytes, expected: bytes | None) -> bool:
         return False
     if current != expected:
         raise DualGlobError(_CHANGED)
-    _check_writable(target)
+    check_writable(target)
     return True
 
 
-def _check_writable(target: Path) -> None:
+def check_writable(target: Path) -> None:
     """Replacing a file needs only the folder's permission, so the file's own must be asked for."""
     with suppress(FileNotFoundError):
         if not (target.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) and os.access(target, os.W_OK)):
@@ -89,7 +89,7 @@ def _check_writable(target: Path) -> None:
 
 
 def _swap(temporary: Path, target: Path, expected: bytes) -> None:
-    backup = _back_up(target, expected)
+    backup = back_up(target, expected)
     if _content(target) != expected:
         raise DualGlobError(_CHANGED)
     move_over(temporary, target)
@@ -98,7 +98,7 @@ def _swap(temporary: Path, target: Path, expected: bytes) -> None:
         raise DualGlobError(_CHANGED)
 
 
-def _back_up(target: Path, content: bytes) -> Path:
+def back_up(target: Path, content: bytes) -> Path:
     folder = target.parent / BACKUP_FOLDER
     places = (folder / str(number) / target.name for number in count(1))
     latest = None
@@ -128,7 +128,7 @@ def _hide(folder: Path) -> None:
         ctypes.windll.kernel32.SetFileAttributesW(str(folder), stat.FILE_ATTRIBUTE_HIDDEN)
 
 
-def _explain(error: OSError) -> str:
+def explain(error: OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return "the disk is full. Free some space and run again."
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):

@@ -15,7 +15,7 @@ _ALIASES = {
     **dict.fromkeys(["gender", "성별"], "sex"),
     **dict.fromkeys(["files", "filename", "file_name", "파일", "파일명"], "file"),
 }
-_SEXES = {
+SEXES = {
     **dict.fromkeys(["f", "female", "w", "woman", "여", "여성", "여자"], "F"),
     **dict.fromkeys(["m", "male", "man", "남", "남성", "남자"], "M"),
     **dict.fromkeys(["na", "n/a", "#n/a", "nan", "null", "none", "unknown", "-", "?"], ""),
@@ -85,7 +85,7 @@ def _from_table(rule: str | None, table: Table) -> Speakers:
         speaker, sex, file = (cells.get(column, "") for column in ("speaker", "sex", "file"))
         if not speaker:
             raise DualGlobError(f"line {line} has no speaker. Fill in every row, without merged cells.")
-        sex = _SEXES.get(sex.casefold(), sex)
+        sex = SEXES.get(sex.casefold(), sex)
         speaker, known_sex = speakers.listed.get(fold(speaker), (speaker, ""))
         if sex and known_sex and sex != known_sex:
             raise DualGlobError(f"line {line}: {speaker} is {sex} here and {known_sex} above. Correct one.")

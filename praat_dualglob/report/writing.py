@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from operator import methodcaller
 from pathlib import Path
 
-from praat_dualglob.annotation.batch import _cost, _worker_count
 from praat_dualglob.annotation.file_job import FAULT
 from praat_dualglob.annotation.provenance import recorded_sounds
+from praat_dualglob.annotation.scheduling import cost_of, worker_count
 from praat_dualglob.annotation.workers import Crash, Workers
 from praat_dualglob.corpus.discovery import Problem, Recording, find_recordings
 from praat_dualglob.corpus.file_names import fold
@@ -74,7 +74,7 @@ def write_report(
     samples = {each.grid_path.parent: each.grid_path for each in recordings}
     runs_in = {folder: runs_behind(sample) for folder, sample in samples.items()}
     sources = [_source(each, runs_in[each.grid_path.parent], options, pitch) for each in recordings]
-    with Workers(_Job(), _worker_count(list(map(_cost, recordings)), jobs)) as workers:
+    with Workers(_Job(), worker_count(list(map(cost_of, recordings)), jobs)) as workers:
         readings = _read_all(sources, workers, progress)
         problems += [each.problem for each in readings.values() if each.problem]
         readings = {recording: each for recording, each in readings.items() if each.rows}

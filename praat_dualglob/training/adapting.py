@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from praat_dualglob.errors import UsageError
 from praat_dualglob.model.classifier import Model, features_of, one_hot_tones, pattern_probabilities
@@ -102,6 +103,7 @@ def adapt_model(
     return Adaptation(adapted, patterns, endings)
 
 
+@threadpool_limits.wrap(limits=1)  # numpy's and scipy's thread pools would fight over the cores at every small step.
 def _update(
     start: LinearHead,
     lessons: Lessons,

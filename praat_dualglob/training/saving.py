@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
-from praat_dualglob.corpus.saving import _back_up, _check_writable, _explain, write_atomically
+from praat_dualglob.corpus.saving import back_up, check_writable, explain, write_atomically
 from praat_dualglob.corpus.staging import staged
 from praat_dualglob.errors import UsageError
 from praat_dualglob.model.files import read_recipe
@@ -23,11 +23,11 @@ def check_model_path(path: Path) -> None:
         except UsageError as error:
             raise UsageError(f"--out {path} exists and is not a model that this version wrote. {remedy}") from error
     try:
-        _check_writable(target)
+        check_writable(target)
         with staged(target, b""):
             pass
     except OSError as error:
-        raise UsageError(f"--out {path} cannot be written: {_explain(error)}") from error
+        raise UsageError(f"--out {path} cannot be written: {explain(error)}") from error
 
 
 def checkpoint_path(path: Path) -> Path:
@@ -41,9 +41,9 @@ def save_model(data: bytes, path: Path) -> Path | None:
     target, backup = Path(os.path.realpath(path)), None
     try:
         if target.exists() and (old := target.read_bytes()) != data:
-            backup = _back_up(target, old)
+            backup = back_up(target, old)
     except OSError as error:
-        raise UsageError(f"{path} was not replaced, since it could not be backed up: {_explain(error)}") from error
+        raise UsageError(f"{path} was not replaced, since it could not be backed up: {explain(error)}") from error
     write_atomically(path, data)
     with suppress(OSError):
         checkpoint_path(path).unlink()

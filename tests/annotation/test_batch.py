@@ -13,7 +13,7 @@ import pytest
 import soundfile
 
 from praat_dualglob import __version__
-from praat_dualglob.annotation import batch
+from praat_dualglob.annotation import batch, scheduling
 from praat_dualglob.annotation.file_job import FileJob
 from praat_dualglob.annotation.provenance import recorded_runs
 from praat_dualglob.annotation.settings import Settings
@@ -197,8 +197,8 @@ def test_pitch_is_pooled_only_on_request_and_labels_do_not_depend_on_jobs(corpus
     plain, pooled = table("plain", corpus), table("pooled", corpus, "--speaker", "folder")
     assert table("alone", corpus / "s1/a.wav") == plain[:3] != pooled[:3]
     assert plain[6:] == pooled[6:]
-    monkeypatch.setattr(batch, "_WORKER_COST", 1)
-    monkeypatch.setattr(batch, "_TRACK_FRAMES", 300)  # room for one track only
+    monkeypatch.setattr(scheduling, "_WORKER_COST", 1)
+    monkeypatch.setattr(scheduling, "_TRACK_FRAMES", 300)  # room for one track only
     assert table("workers", corpus, "--speaker", "folder", "--jobs", 2) == pooled
 
 
@@ -246,7 +246,7 @@ def test_progress_is_shown_within_one_long_file(tmp_path):
 
 
 def test_a_file_that_a_worker_labelled_but_cannot_be_saved_has_no_rows(corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(batch, "_WORKER_COST", 1)
+    monkeypatch.setattr(scheduling, "_WORKER_COST", 1)
     (corpus / "s1/b.TextGrid").chmod(0o444)
     assert command("annotate", corpus, "--table", tmp_path / "t.csv") == 1
     assert {row["file"] for row in rows(tmp_path / "t.csv")} == {"s1/a.TextGrid", "s2/a.TextGrid"}

@@ -147,6 +147,17 @@ def test_a_copy_of_our_tier_gives_only_its_corrections(annotated):
     assert data.skipped.counts[COPIED] == len(texts(annotated, "mine")) - 1
 
 
+def test_speakers_named_by_their_tiers_get_their_sex(corpus, tmp_path):
+    path = corpus / "man" / "school.TextGrid"
+    old = read_grid(path).tiers
+    named = [replace(each, name=f"{who} - {each.name}", number=0) for who in ("Minji", "Junho") for each in old]
+    put(path, named, remove=[each.name for each in old])
+    (tmp_path / "who.csv").write_text("speaker,sex\nMinji,F\nJunho,M\n")
+    data = read_data(path, label_tier="pattern", options=CorpusOptions(speakers=tmp_path / "who.csv"))
+    found = data.examples(DEFAULT)
+    assert set(zip(found.speakers, found.sexes, strict=True)) == {("Minji", "F"), ("Junho", "M")}
+
+
 def test_copied_points_and_a_renamed_tier_show_in_one_file(annotated):
     path = grids(annotated)[0]
     put(path, [replace(tier(path, "dg-tones"), name="points")])

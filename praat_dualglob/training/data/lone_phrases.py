@@ -10,7 +10,7 @@ import numpy as np
 
 from praat_dualglob.corpus.file_names import fold
 from praat_dualglob.corpus.labels import Spoken
-from praat_dualglob.corpus.speakers import _SEXES, Speakers
+from praat_dualglob.corpus.speakers import SEXES, Speakers
 from praat_dualglob.corpus.syllables import Syllabifier
 from praat_dualglob.corpus.tables import Row
 from praat_dualglob.corpus.tiers import Item
@@ -101,7 +101,7 @@ class Describer:
                 row, f"{count:g} is no number of syllables. Give a whole number from 1 to {_MOST_SYLLABLES}."
             )
         speaker, sex = self.speaker(sheet.cell(row, "speaker"), sheet.cell(row, "file"), default=speaker)
-        sex = _SEXES.get(sheet.cell(row, "sex").casefold(), sheet.cell(row, "sex")) or sex
+        sex = SEXES.get(sheet.cell(row, "sex").casefold(), sheet.cell(row, "sex")) or sex
         if speaker == UNNAMED and sex:  # At least men and women get a pitch range each.
             speaker = f"{UNNAMED} {sex}"
         text = sheet.cell(row, "text")

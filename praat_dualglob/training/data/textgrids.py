@@ -18,6 +18,7 @@ from praat_dualglob.corpus.references import (
     usual_boundary_tier,
     written_labels,
 )
+from praat_dualglob.corpus.speakers import Speakers, load_speakers
 from praat_dualglob.corpus.tier_choice import list_tiers, no_such_tier
 from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.corpus.voices import Voice, join_words, read_voices
@@ -80,13 +81,14 @@ def read_corpus(
     copies = iter(copied)
     # A short file may have no medial mark by chance. If others have one, its blanks are unknown too.
     marks_medial = any(each.references.marks_medial for _, _, voices in grids for each in voices)
-    sources, skipped = [], Skipped()
+    sources, skipped, speakers = [], Skipped(), load_speakers(options)
     for recording, span, voices in grids:
         usable = [
             _usable(each, recording.name, skipped, is_copy=next(copies), marks_medial=marks_medial) for each in voices
         ]
         if usable := [each for each in usable if any(each.references.patterns)]:
-            sources.append(Source(recording.name, partial(_with_pitch, recording, span, usable, options, pitch)))
+            track = partial(_with_pitch, recording, span, usable, speakers, options, pitch)
+            sources.append(Source(recording.name, track))
     return LabelledData(CORPUS, sources, options.speaker is not None, problems, skipped, selected)
 
 
@@ -151,6 +153,7 @@ def _with_pitch(
     recording: Recording,
     grid_span: Item,
     voices: list[_Labelled],
+    speakers: Speakers,
     options: CorpusOptions,
     pitch: str,
     tracker: TrackerSettings,
@@ -165,8 +168,7 @@ def _with_pitch(
             phrases_of(each.voice, sound.track),
             each.references.patterns,
             each.references.endings,
-            each.voice.name or recording.speaker,
-            "" if each.voice.name else recording.sex,
+            *(speakers.named(each.voice.name) if each.voice.name else (recording.speaker, recording.sex)),
             recording.name,
         )
         for each in voices
