@@ -16,6 +16,7 @@ from praat_dualglob.training.data.simulations import simulate_voices
 from praat_dualglob.training.examples import examples_of, join_examples
 from praat_dualglob.training.fitting import train_model
 from praat_dualglob.training.saving import checkpoint_path
+from tests.annotation.recordings import edit_file, relabelled
 
 
 @pytest.fixture(autouse=True)
@@ -147,5 +148,7 @@ def test_an_out_folder_needs_no_audio_option_and_its_unchecked_answers_teach_not
     assert run("annotate", examples, "--out", out, "--quiet") == 0
     assert train(out, model, "--label-tier", "dg-pattern", "--from", "default") == 2
     assert "Left out 24: the model's own answer" in capsys.readouterr().err
+    for path in out.glob("*/*.TextGrid"):  # A tier that agrees with the model throughout would count as a copy.
+        edit_file(path, lambda grid: relabelled(grid, "pattern", 0, "HL"))
     assert train(out, model, "--label-tier", "pattern", "--from", "default") == 0
     assert "Found 24 labelled APs" in capsys.readouterr().out
