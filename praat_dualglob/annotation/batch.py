@@ -11,7 +11,7 @@ from pathlib import Path
 from praat_dualglob.annotation.file_job import FileJob, Histograms, Outcome
 from praat_dualglob.annotation.output import check_out, read_ledger, write_ledger
 from praat_dualglob.annotation.provenance import Run, describe_run, record_in_folder, write_record
-from praat_dualglob.annotation.scheduling import Progress, cost_of, outcomes_of, pool_surveys, worker_count
+from praat_dualglob.annotation.scheduling import Progress, cost_of, outcomes_of, pool_surveys, pools_pitch, worker_count
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.annotation.table import Cell, table_writer
 from praat_dualglob.annotation.workers import Workers
@@ -67,7 +67,7 @@ def annotate_files(
     recipe = read_recipe(model)
     recordings, summary = find_work(paths, settings, out)
     costs = list(map(cost_of, recordings))
-    is_pooled = bool(settings.options.speaker or recipe.pools_speakers)
+    is_pooled = pools_pitch(settings, recipe)
     needs_survey = is_pooled and len({each.speaker for each in recordings}) < len(recordings)
     job = FileJob(settings, out, recipe.tracker, model, device, f0_points, bool(table), keep_rows)
     ledger = read_ledger(out) if out else {}
@@ -83,9 +83,7 @@ def annotate_files(
             surveys = [Outcome()] * len(recordings)
             pools: dict[str, Histograms] = {}
             if needs_survey:
-                tasks = (methodcaller("survey", each) for each in recordings)
-                outcomes = outcomes_of(workers, tasks, recordings, costs, lambda part: progress(share * part, 1))
-                surveys, pools = pool_surveys(recordings, outcomes)
+                surveys, pools = pool_surveys(workers, recordings, costs, lambda part: progress(share * part, 1))
                 summary.notes += [note for survey in surveys if survey.track for note in survey.notes]
             tasks = (
                 methodcaller("annotate", each, ledger.get(each.name, ""), survey.track, pools.get(each.speaker))

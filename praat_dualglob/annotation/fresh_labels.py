@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from operator import methodcaller
 from pathlib import Path
 
-from praat_dualglob.annotation.file_job import FileJob, Histograms, Outcome
+from praat_dualglob.annotation.file_job import FileJob
 from praat_dualglob.annotation.provenance import Run, describe_run
-from praat_dualglob.annotation.scheduling import Progress, cost_of, outcomes_of, pool_surveys, worker_count
+from praat_dualglob.annotation.scheduling import Progress, cost_of, outcomes_of, pool_surveys, pools_pitch, worker_count
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.annotation.workers import Workers
 from praat_dualglob.corpus.discovery import Recording
@@ -36,29 +36,20 @@ class FreshLabels:
         if not (labelled := [each for each in wanted if each.sound_path]):
             return
         recipe = read_recipe(self.model_path)
-        is_pooled = bool(self.settings.options.speaker or recipe.pools_speakers)
+        is_pooled = pools_pitch(self.settings, recipe)
         speakers = {each.speaker for each in labelled} if is_pooled else set()
         heard = [each for each in corpus if each.sound_path and each.speaker in speakers]
         job = FileJob(self.settings, tracker=recipe.tracker, model_path=self.model_path, device=self.device)
         with Workers(job, worker_count(list(map(cost_of, heard or labelled)), self.jobs)) as workers:
-            surveys, pools = self._survey(workers, heard)
-            tasks = (
-                methodcaller("label", each, surveys.get(each, Outcome()).track, pools.get(each.speaker))
-                for each in labelled
-            )
+            surveys, pools = pool_surveys(workers, heard, list(map(cost_of, heard)), self._show)
+            tracks = {each: survey.track for each, survey in zip(heard, surveys, strict=True)}
+            tasks = (methodcaller("label", each, tracks.get(each), pools.get(each.speaker)) for each in labelled)
             outcomes = outcomes_of(workers, tasks, labelled, list(map(cost_of, labelled)), self._show)
             for recording, outcome in zip(labelled, outcomes, strict=True):
                 if outcome.model_digest and not self.runs:
                     run = describe_run(self.settings, recipe, self.model_path, outcome.model_digest, pooled=is_pooled)
                     self.runs.append(run)
                 yield recording, DualGlobError(outcome.problem.message) if outcome.problem else outcome.tiers
-
-    def _survey(
-        self, workers: Workers, heard: Sequence[Recording]
-    ) -> tuple[dict[Recording, Outcome], dict[str, Histograms]]:
-        tasks = (methodcaller("survey", each) for each in heard)
-        surveys, pools = pool_surveys(heard, outcomes_of(workers, tasks, heard, list(map(cost_of, heard)), self._show))
-        return dict(zip(heard, surveys, strict=True)), pools
 
     def _show(self, part: float) -> None:
         self.progress(part, 1)

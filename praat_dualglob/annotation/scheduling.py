@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from operator import methodcaller
 
 from praat_dualglob.annotation.file_job import FAULT, Histograms, Outcome, save
+from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.annotation.workers import Crash, Task, Workers, available_cores
 from praat_dualglob.corpus.discovery import Problem, Recording
+from praat_dualglob.model.recipe import Recipe
 
 Progress = Callable[[float, float], None]  # the work done, and in all
 
@@ -48,10 +51,16 @@ def outcomes_of(
         yield outcome
 
 
+def pools_pitch(settings: Settings, recipe: Recipe) -> bool:
+    """Whether a speaker's range is taken over all their files."""
+    return bool(settings.options.speaker or recipe.pools_speakers)
+
+
 def pool_surveys(
-    recordings: Sequence[Recording], outcomes: Iterable[Outcome]
+    workers: Workers, recordings: Sequence[Recording], costs: Sequence[int], progress: Callable[[float], None]
 ) -> tuple[list[Outcome], dict[str, Histograms]]:
     """Each speaker's histograms, and as many tracks as fit in memory. A failure is left for the second pass to meet."""
+    outcomes = outcomes_of(workers, (methodcaller("survey", each) for each in recordings), recordings, costs, progress)
     pools: dict[str, Histograms] = defaultdict(dict)
     surveys, frames, nothing = [], 0, Outcome()
     for recording, outcome in zip(recordings, outcomes, strict=True):

@@ -53,7 +53,7 @@ def table_rows(
     for voice, group in groupby(annotation.phrases, key=lambda each: each.voice):
         phrases = list(group)
         pitch = _Pitch(annotation, [each.answer.phrase for each in phrases])
-        sex = (speakers or Speakers()).named(voice)[1] if voice else recording.sex
+        sex = recording.speaker_of(voice, speakers or Speakers())[1]
         rows += [_row(each, recording, sex, pitch, f0_points) for each in phrases]
     return rows
 

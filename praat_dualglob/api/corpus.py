@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Unpack
 from praat_dualglob.annotation.batch import annotate_files, find_work
 from praat_dualglob.annotation.file_job import FileJob
 from praat_dualglob.annotation.provenance import recorded_sounds
-from praat_dualglob.annotation.scheduling import Progress
+from praat_dualglob.annotation.scheduling import Progress, pools_pitch
 from praat_dualglob.annotation.table import Cell
 from praat_dualglob.api.embedding import Embeddings, embed_corpus
 from praat_dualglob.api.options import (
@@ -115,7 +115,7 @@ def annotate_corpus(
             find_work(inputs, settings, out)[0],
             {str(file) for file, *_ in summary.rows},
             FileJob(settings, out, recipe.tracker, model, device),
-            pooled=bool(settings.options.speaker or recipe.pools_speakers),
+            pooled=pools_pitch(settings, recipe),
             jobs=jobs,
         )
     return AnnotatedCorpus(summary.done, tuple(problems), tuple(summary.notes), summary.rows, f0_points, vectors)

@@ -3,15 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import partial
-from operator import methodcaller
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from praat_dualglob.annotation.file_job import FileJob, Histograms
 from praat_dualglob.annotation.preparing import stale_tiers, voices_of
-from praat_dualglob.annotation.scheduling import cost_of, outcomes_of, pool_surveys, worker_count
+from praat_dualglob.annotation.scheduling import cost_of, pool_surveys, worker_count
 from praat_dualglob.annotation.workers import Crash, Workers
 from praat_dualglob.api.options import cached_model
 from praat_dualglob.contours.cleaning import clean_pitch
@@ -21,22 +19,17 @@ from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.corpus.grids import read_grid
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.units import Phrase
-from praat_dualglob.model.classifier import one_thread
+from praat_dualglob.model.classifier import Model, embed, one_thread
 from praat_dualglob.phrasing import phrases_of
 from praat_dualglob.pitch.track import PitchTrack
-
-if TYPE_CHECKING:
-    from praat_dualglob.model.classifier import Model
 
 Embeddings = NDArray[np.float32]  # (APs, the encoder's width)
 
 
 def embed_phrases(
-    track: PitchTrack, phrases: Sequence[Phrase], model: "Model", pooled: NDArray[np.int64] | None = None
+    track: PitchTrack, phrases: Sequence[Phrase], model: Model, pooled: NDArray[np.int64] | None = None
 ) -> Embeddings:
     """`phrases` are all of one speaker's in the recording, in order."""
-    from praat_dualglob.model.classifier import embed  # torch
-
     clean = clean_pitch(track, phrases)
     voice = speaker_range(histogram_of(clean.pitch_st) if pooled is None else pooled)
     with one_thread():
@@ -51,8 +44,7 @@ def embed_corpus(
     pools: dict[str, Histograms] = defaultdict(dict)
     with Workers(job, worker_count(costs, jobs)) as workers:
         if pooled:
-            surveys = (methodcaller("survey", each) for each in recordings)
-            _, pools = pool_surveys(recordings, outcomes_of(workers, surveys, recordings, costs, lambda part: None))
+            _, pools = pool_surveys(workers, recordings, costs, lambda part: None)
         tasks = (partial(_embed_file, each, pools[each.speaker]) for each in recordings if each.name in wanted)
         parts = list(workers.map(tasks))
     if any(isinstance(part, Crash) for part in parts):

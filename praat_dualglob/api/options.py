@@ -4,15 +4,13 @@ import os
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args
+from typing import Any, Literal, TypedDict, get_args
 
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.errors import UsageError
+from praat_dualglob.model.classifier import Model
 from praat_dualglob.model.files import SHIPPED, load_model
-
-if TYPE_CHECKING:
-    from praat_dualglob.model.classifier import Model
 
 PathLike = str | os.PathLike[str]
 Tracker = Literal["pyin", "praat"]
@@ -63,7 +61,7 @@ def check_count(name: str, value: int | None, *, least: int, most: int | None = 
         raise UsageError(f"{name}={value!r} must be a whole number from {least} {f'to {most}' if most else 'up'}.")
 
 
-def cached_model(path: Path | None, device: str) -> "Model":
+def cached_model(path: Path | None, device: str) -> Model:
     """Loaded once, and again only if the file has changed."""
     path = (path or SHIPPED).absolute()
     status = path.stat() if path.is_file() else None
@@ -71,5 +69,5 @@ def cached_model(path: Path | None, device: str) -> "Model":
 
 
 @lru_cache(maxsize=4)
-def _load(path: Path, device: str, _version: object) -> "Model":
+def _load(path: Path, device: str, _version: object) -> Model:
     return load_model(path, device=device)

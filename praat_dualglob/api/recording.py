@@ -31,7 +31,7 @@ from praat_dualglob.corpus.audio import Audio, open_audio
 from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.corpus.grids import Grid, read_grid
 from praat_dualglob.errors import DualGlobError, UsageError
-from praat_dualglob.model.classifier import one_thread
+from praat_dualglob.model.classifier import Model
 from praat_dualglob.pitch.track import PitchTrack
 
 if TYPE_CHECKING:
@@ -39,7 +39,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from praat_dualglob.model.classifier import Model
 
 MOST_F0_POINTS = 1000
 
@@ -51,7 +50,7 @@ class AnnotatedRecording:
     phrases: tuple[AccentualPhrase, ...]
     textgrid: parselmouth.TextGrid = field(repr=False)
     _annotation: Annotation = field(repr=False)
-    _model: "Model" = field(repr=False)
+    _model: Model = field(repr=False)
     _rows: list[list[Cell]] = field(repr=False)
     _f0_points: int = field(repr=False)
 
@@ -126,8 +125,7 @@ def annotate(
     else:
         grid, path = Grid.from_praat(textgrid), Path()
     loaded = cached_model(as_path(model), device)
-    with one_thread():
-        annotation = annotate_grid(audio, grid, loaded, settings)
+    annotation = annotate_grid(audio, grid, loaded, settings)
     if annotation.note:
         warnings.warn(annotation.note, stacklevel=2)
     rows = table_rows(annotation, Recording(path, None, path.name, path.stem, ""), f0_points=f0_points)

@@ -80,7 +80,7 @@ def _octave_shifts(
     [edges] = is_edge.nonzero()
     starts, ends, lengths = edges[:-1], edges[1:] - 1, edges[1:] - edges[:-1]
     trusted_s = np.add.reduceat(weight, starts) * step_s
-    heights = np.add.reduceat(pitch_st * weight, starts) * step_s / trusted_s - _median(pitch_st)
+    heights = np.add.reduceat(pitch_st * weight, starts) * step_s / trusted_s - np.median(pitch_st)
     runs = np.flatnonzero(lengths * step_s >= _SHORTEST_RUN_S)
     shifted = heights[runs, None] + _SHIFTS_ST
     outside_st = np.maximum(_USUAL_RANGE_ST[0] - shifted, shifted - _USUAL_RANGE_ST[1]).clip(0)
@@ -97,12 +97,6 @@ def _octave_shifts(
         stray = (outside_st[np.arange(len(runs)), chosen] > 3) & (trusted_s[runs] < 0.1)
         shifts_st[runs] = np.where(stray, np.nan, _SHIFTS_ST[chosen])
     return shifts_st.repeat(lengths)
-
-
-def _median(values: NDArray[np.float64]) -> float:
-    """`np.median`, which takes ten times as long on a sentence."""
-    ordered = np.sort(values)
-    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 
 
 def _cheapest_path(own: list[list[float]], moves: list[list[list[float]]]) -> list[int]:

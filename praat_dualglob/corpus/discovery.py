@@ -13,7 +13,7 @@ from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
 from praat_dualglob.corpus.folders import Folder, list_folder, walk
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.corpus.saving import BACKUP_FOLDER
-from praat_dualglob.corpus.speakers import load_speakers
+from praat_dualglob.corpus.speakers import Speakers, load_speakers
 from praat_dualglob.corpus.text import codec_name
 from praat_dualglob.errors import UsageError
 
@@ -34,6 +34,10 @@ class Recording:
     name: str
     speaker: str
     sex: str
+
+    def speaker_of(self, voice: str, speakers: Speakers) -> tuple[str, str]:
+        """The speaker and sex of a voice, which has a name only where the grid holds several."""
+        return speakers.named(voice) if voice else (self.speaker, self.sex)
 
 
 @dataclass(frozen=True)

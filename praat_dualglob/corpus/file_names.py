@@ -10,3 +10,8 @@ UNREADABLE_SOUND_SUFFIXES = (".m4a", ".aac", ".ogg", ".opus", ".wma", ".mp4", ".
 def fold(name: str) -> str:
     """The same for names that differ only in letter case, or in whether Hangul is composed."""
     return normalize("NFC", name).casefold()
+
+
+def as_excel_saves(name: str) -> str:
+    """Excel makes 7 of 007."""
+    return str(int(name)) if name.isdecimal() else name

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 
-from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
+from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, as_excel_saves, fold
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.corpus.tables import Table, read_table
 from praat_dualglob.errors import DualGlobError, UsageError
@@ -37,7 +37,7 @@ class Speakers:
         if not self.listed:
             return speaker, ""
         parts = _file_key(grid_path.absolute().as_posix())
-        files = [*(parts[skipped:] for skipped in range(len(parts))), (_as_excel_saves(parts[-1]),)]
+        files = [*(parts[skipped:] for skipped in range(len(parts))), (as_excel_saves(parts[-1]),)]
         candidates = [*map(self.by_file.get, files), speaker]
         if self.rule in (None, "folder"):  # The table may name a folder further up, or the input folder itself.
             candidates += [*reversed(relative.parent.parts), grid_path.absolute().parent.name]
@@ -51,7 +51,7 @@ class Speakers:
         return self._first_listed([fold(voice)], voice)
 
     def _first_listed(self, keys: list[str], otherwise: str) -> tuple[str, str]:
-        spellings = [*keys, *map(_as_excel_saves, keys)]
+        spellings = [*keys, *map(as_excel_saves, keys)]
         return next((self.listed[key] for key in spellings if key in self.listed), (otherwise, ""))
 
     def _by_rule(self, relative: PurePosixPath, grid_path: Path) -> str:
@@ -101,8 +101,3 @@ def _file_key(file: str) -> tuple[str, ...]:
     """A path's folded parts, without the extension of a sound or TextGrid."""
     path = PurePosixPath(fold(file).replace("\\", "/"))
     return (path.with_suffix("") if path.suffix in (GRID_SUFFIX, *SOUND_SUFFIXES) else path).parts
-
-
-def _as_excel_saves(name: str) -> str:
-    """Excel makes 7 of 007."""
-    return str(int(name)) if name.isdecimal() else name

@@ -3,9 +3,10 @@
 import codecs
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from praat_dualglob.errors import DualGlobError, UsageError
 
@@ -40,27 +41,16 @@ class TextForm:
 def decode(raw: bytes, usual: Sequence[str], *, encoding: str | None = None) -> tuple[str, TextForm]:
     """The text, with every line end as \\n. `encoding` takes the place of the `usual` ones, bar UTF-8 and UTF-16."""
     candidates = [*_UNICODE, codec_name(encoding)] if encoding else list(usual)
-    if (found := _decoded(raw, candidates)) is None:
+    # No threshold: IPA and transcription symbols look like noise to the library.
+    match = from_bytes(raw, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False).best()
+    if match is None:
         raise DualGlobError(f"the text is not in {encoding}. Check --encoding." if encoding else UNKNOWN_ENCODING)
-    text, codec, has_bom = found
+    text, codec = str(match), match.encoding
     if codec == "utf_16":
         codec = "utf_16_le" if raw.startswith(codecs.BOM_UTF16_LE) else "utf_16_be"
     first_line = text[: text.find("\n") + 1 or None]
     line_end = "\r\n" if first_line.endswith("\r\n") else "\r" if "\r" in first_line else "\n"
-    return text.replace("\r\n", "\n").replace("\r", "\n"), TextForm(codec, has_bom, line_end)
-
-
-def _decoded(raw: bytes, candidates: list[str]) -> tuple[str, str, bool] | None:
-    """The text, its encoding, and whether it had a byte-order mark."""
-    if b"\0" not in raw and b"\x1b" not in raw:  # With these, UTF-16 and ISO 2022 can pass for UTF-8.
-        with suppress(UnicodeDecodeError):
-            return raw.decode("utf_8_sig"), "utf_8", raw.startswith(codecs.BOM_UTF8)
-
-    from charset_normalizer import from_bytes
-
-    # No threshold: IPA and transcription symbols look like noise to the library.
-    match = from_bytes(raw, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False).best()
-    return None if match is None else (str(match), match.encoding, match.bom)
+    return text.replace("\r\n", "\n").replace("\r", "\n"), TextForm(codec, match.bom, line_end)
 
 
 def codec_name(encoding: str) -> str:

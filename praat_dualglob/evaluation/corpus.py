@@ -102,6 +102,5 @@ def _compare_all(
 
 
 def _with_speaker(comparison: Comparison, recording: Recording, speakers: Speakers) -> Comparison:
-    voice = comparison.voice
-    speaker, sex = speakers.named(voice) if voice else (recording.speaker, recording.sex)
+    speaker, sex = recording.speaker_of(comparison.voice, speakers)
     return replace(comparison, cases=[replace(case, speaker=speaker, sex=sex) for case in comparison.cases])

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from praat_dualglob.corpus.discovery import AMBIGUOUS, NO_SOUND, Problem
-from praat_dualglob.corpus.file_names import SOUND_SUFFIXES, fold
+from praat_dualglob.corpus.file_names import SOUND_SUFFIXES, as_excel_saves, fold
 from praat_dualglob.corpus.tiers import Item
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.pitch.track import TrackerSettings
@@ -64,7 +64,7 @@ def _from_table(
         for first in range(len(parts)):
             by_ending[parts[first:]].append(name)
         if parts[-1].isdecimal():
-            by_number[str(int(parts[-1]))].append(name)  # Excel makes 7 of 007.
+            by_number[as_excel_saves(parts[-1])].append(name)
     phrases: dict[str, LonePhrase] = {}
     listed = set()
     for row in sheet.rows:

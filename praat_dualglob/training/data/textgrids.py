@@ -168,7 +168,7 @@ def _with_pitch(
             phrases_of(each.voice, sound.track),
             each.references.patterns,
             each.references.endings,
-            *(speakers.named(each.voice.name) if each.voice.name else (recording.speaker, recording.sex)),
+            *recording.speaker_of(each.voice.name, speakers),
             recording.name,
         )
         for each in voices
