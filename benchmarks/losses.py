@@ -1,6 +1,6 @@
 """The default recipe with the contrastive loss, plain cross-entropy and both, scored on real speech.
 
-    python benchmarks/losses.py READ [--aps N] [--epochs N]
+    python -m benchmarks.losses READ [--aps N] [--epochs N]
 
 All learn from the same simulated APs. READ is as for accuracy.py.
 """
@@ -12,8 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from accuracy import tool
-
+from benchmarks.running import tool
 from praat_dualglob.model.files import model_to_bytes
 from praat_dualglob.model.recipe import DEFAULT
 from praat_dualglob.training.fitting import train_model

@@ -85,7 +85,8 @@ def main() -> None:
     long_recording(sounds, DEFAULT.tracker)  # first, before librosa raises the peak
     for settings in PAPER.tracker, DEFAULT.tracker:
         print(settings)
-        against_librosa(sounds, settings)
+        if not settings.follows_glides:
+            against_librosa(sounds, settings)
         against_praat(sounds, settings)
 
 

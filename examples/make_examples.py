@@ -18,6 +18,7 @@ SENTENCES = {
     "woman/family": (215, "영미네는 LHLH, 할머니를 HHLH, 아주 LH, 좋아해요 LHLL L%"),
     "woman/question": (215, "오늘 LH, 친구를 HH, 어디에서 LHLH, 만나나요 LHLH H%"),
     "woman/weather": (215, "내일은 LHH, 비가 LH, 오겠지만 LHLH HL%, 하늘이 HLH, 다시 LH, 파래져요 HHLL L%"),
+    "woman/surprise": (215, "벌써 LH, 저녁을 LHH, 먹었나요 LHLH LH%"),
     "man/school": (115, "우리 LH, 아들이 LHH, 학교에서 HHLH, 노래를 LLH, 배웁니다 LHLL L%"),
     "man/coffee": (115, "누나가 LHH, 커피를 HH, 마시면서 LHLH HL%, 소설을 HLH, 읽어요 LHL L%"),
 }
@@ -26,7 +27,12 @@ SYLLABLE_S, FINAL_S, PAUSE_S = 0.17, 0.32, 0.3
 AFTER_LOW = {"L": -3.0, "+H": 1.5, "L+": -2.5, "Ha": 2.0}
 AFTER_HIGH = {"H": 4.5, "+H": 4.5, "L+": -0.5, "Ha": 3.5}
 BEFORE_FALL_ST = -3.5
-BOUNDARIES = {"L%": [(0.4, -6.5), (1, -8)], "H%": [(0.7, 6), (1, 6.5)], "HL%": [(0.3, 2.5), (0.5, 2.5), (1, -6)]}
+BOUNDARIES = {
+    "L%": [(0.4, -6.5), (1, -8)],
+    "H%": [(0.7, 6), (1, 6.5)],
+    "HL%": [(0.3, 2.5), (0.5, 2.5), (1, -6)],
+    "LH%": [(0.1, -4), (0.55, -4), (0.95, 13)],  # a lively question: 17 semitones in 0.13 s
+}
 
 
 def targets(phrase: Phrase, pattern: str, boundary_tone: str, register_st: float) -> list[tuple[float, float]]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from praat_dualglob.errors import DualGlobError, UsageError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = [
     "AccentualPhrase",
     "AnnotatedCorpus",

@@ -5,7 +5,7 @@ from math import nan
 from operator import itemgetter
 
 from praat_dualglob.contours.cleaning import CleanPitch, clean_pitch, to_hertz
-from praat_dualglob.ktobi.patterns import SYMBOLS
+from praat_dualglob.ktobi.patterns import SYMBOLS, UNSURE_BOUNDARY
 from praat_dualglob.ktobi.units import Phrase, Tone
 from praat_dualglob.pitch.track import PitchTrack
 
@@ -22,26 +22,30 @@ def place_tones(
 ) -> tuple[Tone, ...]:
     """The tones lie inside the AP, in order and apart. One whose syllable has no pitch sits in its middle.
 
-    `clean` is the speaker's cleaned pitch, if that is at hand.
+    `clean` is the speaker's cleaned pitch, if that is at hand. Where the voice runs on past the AP, the last tone has
+    the height of its turning point out there, and stands at the AP's end.
     """
     clean = clean or clean_pitch(track, [phrase])
     symbols = SYMBOLS[pattern]
-    spans_s = _spans(phrase, symbols, boundary_tone)
+    spoken = clean.spoken(phrase)
+    spans_s = _spans(spoken, symbols, boundary_tone)
     if boundary_tone:
         symbols = (*symbols[:-1], boundary_tone)
     margin_s = min(0.002, (phrase.end_s - phrase.start_s) / 20)
-    tones: list[Tone] = []
+    points: list[Frame] = []
     for number, (symbol, (start_s, end_s)) in enumerate(zip(symbols, spans_s, strict=True)):
-        earliest_s = (tones[-1].time_s if tones else phrase.start_s) + margin_s
+        earliest_s = (points[-1][0] if points else phrase.start_s) + margin_s
         latest_s = phrase.end_s - margin_s * (len(symbols) - number)
         start_s, end_s = min(max(start_s, earliest_s), latest_s), min(max(end_s, earliest_s), latest_s)
-        frames = _steady_frames(track, clean, start_s, end_s, any_weight=symbol.endswith("HL%"))
-        if frames:
+        reach_s = spoken.end_s if spoken.end_s > phrase.end_s and number == len(symbols) - 1 else end_s
+        frames = _steady_frames(track, clean, start_s, reach_s, any_weight=symbol.endswith("HL%"))
+        if frames and symbol != UNSURE_BOUNDARY:
             time_s, height_st = _turning_point(frames, symbol, late=symbol == "+H" or pattern.endswith("LH"))
-            tones.append(Tone(round(time_s, 6), symbol, float(to_hertz(height_st))))
+            points.append((round(min(time_s, latest_s), 6), height_st))
         else:
-            tones.append(Tone(round((start_s + end_s) / 2, 6), symbol, nan))
-    return tuple(tones)
+            points.append((round((start_s + end_s) / 2, 6), nan))
+    times_s, heights_st = zip(*points, strict=True)
+    return tuple(map(Tone, times_s, symbols, to_hertz(heights_st).tolist()))
 
 
 def _spans(phrase: Phrase, symbols: Sequence[str], boundary_tone: str) -> list[tuple[float, float]]:

@@ -32,7 +32,7 @@ def test_the_readme(examples, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for command in commands((ROOT / "README.md").read_text(encoding="utf-8")):
         assert main([*command, "--dir", "praat"] if command[0] == "plugin" else command) == 0
-    assert len(rows("out.csv")) == 24
+    assert len(rows("out.csv")) == 27
     assert "LHLH" in Path("out.html").read_text(encoding="utf-8")
     assert list(Path("praat").rglob("setup.praat"))
 

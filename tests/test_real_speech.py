@@ -1,7 +1,13 @@
 """The shipped model against model-labelled references. The floors lie a little below the scores in the manual."""
 
 import json
+import shutil
 
+import numpy as np
+import pytest
+
+from benchmarks import changes, robustness
+from benchmarks.running import annotate
 from praat_dualglob.cli import main
 
 
@@ -12,16 +18,44 @@ def scores(tmp_path, corpus, *options):
 
 def test_read_speech(speech, tmp_path):
     found = scores(tmp_path, speech / "read", "--reference-tier", "pattern")
-    assert found["accuracy"]["value"] >= 0.86
+    assert found["accuracy"]["value"] >= 0.87
     assert found["confident_half"] >= 0.97
     assert found["calibration"]["error"] <= 0.05
-    assert found["boundaries"]["tone"]["value"] >= 0.75
+    assert found["boundaries"]["tone"]["value"] >= 0.85
     assert found["unanswered"]["value"] < 0.02
 
 
 def test_the_first_tone_is_heard_without_the_text(speech, tmp_path):
     assert scores(tmp_path, speech / "read", "--ignore-text")["onset"]["score"] >= 0.91
     assert scores(tmp_path, speech / "talks", "--ignore-text")["onset"]["score"] >= 0.80
+
+
+def test_lively_speech(speech, tmp_path):
+    found = scores(tmp_path, speech / "more-talks", "--reference-tier", "pattern")
+    assert found["accuracy"]["value"] >= 0.77
+    assert found["boundaries"]["tone"]["value"] >= 0.76
+
+
+@pytest.fixture
+def two_speakers(speech, tmp_path):
+    for name in "F_pfd", "M_pmd":
+        shutil.copytree(speech / "more-read" / name, tmp_path / "corpus" / name, copy_function=shutil.copyfile)
+    return tmp_path / "corpus"
+
+
+@pytest.mark.parametrize("name", ["Steep rise", "Steep rise after the AP's end", "Leap across a consonant"])
+def test_no_question_is_labelled_a_statement(two_speakers, tmp_path, name):
+    questions = robustness.gliding_copy(two_speakers, tmp_path / "questions", robustness.ENDINGS[name], seed=1)
+    tones = robustness.last_tones(annotate(questions, tmp_path / "out"))
+    assert len(tones) >= 10
+    assert set(tones) <= set(robustness.RISING)
+
+
+@pytest.mark.parametrize(("change", "floor"), [(changes.hum, 0.95), (changes.telephone, 0.88)])
+def test_a_poor_recording_gets_the_same_patterns(two_speakers, tmp_path, change, floor):
+    poor = robustness.changed_copy(two_speakers, tmp_path / "poor", change, seed=1)
+    clean, found = (annotate(corpus, tmp_path / f"{corpus.name}-out") for corpus in (two_speakers, poor))
+    assert np.mean([one["pattern"] == other["pattern"] for one, other in zip(clean, found, strict=True)]) >= floor
 
 
 def test_the_examples_get_their_known_labels(examples, tmp_path):

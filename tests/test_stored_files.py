@@ -12,7 +12,8 @@ from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.corpus.audio import Audio
 from praat_dualglob.corpus.grids import read_grid
 from praat_dualglob.corpus.records import State, read_entries
-from praat_dualglob.model.files import load_model
+from praat_dualglob.model.files import load_model, read_recipe
+from praat_dualglob.model.recipe import DEFAULT, PAPER
 from tests.annotation.recordings import sound
 from tests.tracks import sentence, track_of
 
@@ -25,12 +26,26 @@ def answers_of(path):
     return label_phrases(track_of(pitch_st), phrases, load_model(path, device="cpu"))
 
 
-@pytest.mark.parametrize("name", ["default-lr", "default-rf", "paper-lightgbm"])
-def test_a_model_of_format_1_gives_the_answers_that_it_gave(name):
+@pytest.mark.parametrize(
+    ("version", "name"), [(1, "default-lr"), (1, "default-rf"), (1, "paper-lightgbm"), (2, "default-lr")]
+)
+def test_a_stored_model_gives_the_answers_that_it_gave(version, name):
+    """The model of format 2 has the weights of its namesake."""
     expected = json.loads((STORED / "format-1.json").read_text(encoding="utf-8"))[name]
-    answers = answers_of(STORED / f"format-1-{name}.safetensors")
+    answers = answers_of(STORED / f"format-{version}-{name}.safetensors")
     assert np.allclose([answer.probabilities for answer in answers], expected["probabilities"], atol=2e-3)
     assert [answer.boundary_tone for answer in answers] == expected["boundary_tones"]
+
+
+def test_models_of_format_1_get_the_tracker_that_their_recipe_has_now():
+    assert read_recipe(STORED / "format-1-default-lr.safetensors").tracker == DEFAULT.tracker
+    assert read_recipe(STORED / "format-1-paper-lightgbm.safetensors").tracker == PAPER.tracker
+
+
+def test_tiers_of_format_2_hold_an_unsure_boundary_tone():
+    entries = read_entries(read_grid(STORED / "format-2.TextGrid").tiers)
+    assert [entry.state for entry in entries] == [State.UNTOUCHED] * 3
+    assert (entries[-1].boundary_tone, entries[-1].record.boundary_tone, entries[-1].note) == ("X%?", "X%?", "")
 
 
 def test_tiers_of_format_1_still_tell_a_persons_work_from_the_models():

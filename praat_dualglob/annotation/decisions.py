@@ -24,7 +24,7 @@ from praat_dualglob.corpus.spans import counterpart
 from praat_dualglob.corpus.tiers import Item
 from praat_dualglob.corpus.voices import read_voices
 from praat_dualglob.errors import DualGlobError
-from praat_dualglob.ktobi.patterns import PATTERNS, UNKNOWN, final_letter
+from praat_dualglob.ktobi.patterns import PATTERNS, UNKNOWN, UNSURE_BOUNDARY, final_letter
 from praat_dualglob.ktobi.units import Phrase
 from praat_dualglob.pitch.track import TrackerSettings
 from praat_dualglob.tones import place_tones
@@ -122,7 +122,8 @@ def _changed(
     ending = decision.boundary_tone
     if ending is None:
         ending = entry.boundary_tone
-        if ending and final_letter(ending) != pattern[-1]:
+        # X%? stays until a person changes how the pattern ends.
+        if ending and (entry.label[-1:] if ending == UNSURE_BOUNDARY else final_letter(ending)) != pattern[-1]:
             ending = f"{pattern[-1]}%"
     start_s = max(phrase.start_s - _CONTEXT_S, audio.start_s)
     samples = audio.part(start_s, phrase.end_s + _CONTEXT_S)

@@ -3,7 +3,7 @@
 import os
 import traceback
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -165,16 +165,19 @@ class FileJob:
 
     def annotate(
         self, recording: Recording, written: str = "", track: PitchTrack | None = None, pooled: Histograms | None = None
-    ) -> Outcome:
-        """Every step but the last, which is `save`."""
+    ) -> Generator[None, None, Outcome]:
+        """Every step but the last, which is `save`. It pauses between steps, so that files can take them together."""
         outcome = Outcome()
         with _caught(recording, outcome):
             grid, plan = self._read(recording)
             target, expected = self._target(recording, grid, written)
             model = self._model
+            yield
             track = track or self._track(recording, grid, plan, outcome)
+            yield
             with _step(NOT_LABELLED):
                 annotation = label_grid(grid, plan, track, model, self.settings, pooled=pooled)
+            yield
             rows = []
             if self.wants_csv or self.wants_rows:
                 rows = table_rows(annotation, recording, f0_points=self.f0_points, speakers=self._speakers)

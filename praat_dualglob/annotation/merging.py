@@ -48,6 +48,10 @@ def merge(earlier: Earlier, fresh: Sequence[Entry]) -> tuple[list[Entry], list[I
 
     Points come apart from entries because a person's point stays at its time, in whichever AP that now is.
     """
+    if not earlier.entries and not earlier.loose_points:  # a first run
+        return list(fresh), [
+            point for each in fresh for point in each.points if each.start_s < point.start_s < each.end_s
+        ]
     old = [entry for entry in earlier.entries if entry.record or entry.label]
     homes = [counterpart(entry, fresh) for entry in old]
     kept = {

@@ -102,15 +102,16 @@ def label_grid(
         ranges = points_of(entries, points)
         for index in chosen:
             found = counterpart(phrases[index], entries)
-            entry = fresh[index] if found is None else replace(entries[found], points=_some(points, ranges[found]))
+            entry = fresh[index] if found is None else _with_points(entries[found], points, ranges[found])
             labelled.append(LabelledPhrase(voice.name, answers[index], entry))
     if only is not None and not labelled:
         raise DualGlobError(f"there is no AP from {only[0]:.3f} to {only[1]:.3f} s. Select one or more APs.")
     return Annotation(grid.with_tiers(new, remove=[tier.number for tier in plan.replaced]), tuple(labelled), track)
 
 
-def _some(points: Sequence[Item], span: range) -> tuple[Item, ...]:
-    return tuple(points[span.start : span.stop])
+def _with_points(entry: Entry, points: Sequence[Item], span: range) -> Entry:
+    own = tuple(points[span.start : span.stop])
+    return entry if own == entry.points else replace(entry, points=own)
 
 
 def _derived(grid: Grid, plan: Plan, voice: Voice, phrases: Sequence[Phrase]) -> tuple[list[Tier], dict[str, str]]:

@@ -20,7 +20,7 @@ from praat_dualglob.corpus.speakers import Speakers
 from praat_dualglob.corpus.staging import move_over, staged
 from praat_dualglob.errors import UsageError
 from praat_dualglob.ktobi.hangul import onset_class
-from praat_dualglob.ktobi.patterns import PATTERNS
+from praat_dualglob.ktobi.patterns import PATTERNS, is_boundary_tone
 from praat_dualglob.ktobi.spellings import read_label
 from praat_dualglob.ktobi.units import Phrase
 
@@ -123,7 +123,7 @@ def _tone_cells(entry: Entry, known_hz: dict[float, float], phrase: Phrase, pitc
     times_s = {}
     for point in entry.points:
         slot = {"L": "initial", "H": "initial", "+H": "plus_h", "L+": "l_plus"}.get(point.text)
-        times_s[slot or ("final" if point.text.endswith(("a", "%")) else "")] = point.start_s
+        times_s[slot or ("final" if point.text.endswith("a") or is_boundary_tone(point.text) else "")] = point.start_s
     for slot in _SLOTS:
         if (time_s := times_s.get(slot)) is None:
             yield from (None, None, None)

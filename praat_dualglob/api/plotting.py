@@ -49,9 +49,10 @@ def plot_phrases(
         width = min(max(1 + _INCHES_PER_S * (span_s[1] - span_s[0]), 5), 40)
         ax = _Figure((width, 3.6), layout="constrained").add_subplot()
 
-    frames = track.frames(shown[0].start_s, shown[-1].end_s)
     units = [Phrase(each.start_s, each.end_s, each.text, each.syllables) for each in phrases]
-    f0_hz = to_hertz(clean_pitch(track, units).pitch_st[frames])
+    clean = clean_pitch(track, units)
+    frames = track.frames(shown[0].start_s, clean.voice_ends_s.get(shown[-1].end_s, shown[-1].end_s))
+    f0_hz = to_hertz(clean.pitch_st[frames])
     ax.plot(track.times_s[frames], f0_hz, color=_BLUE, linewidth=2)
     voiced_hz = f0_hz[np.isfinite(f0_hz)]
     low_hz, high_hz = (voiced_hz.min(), voiced_hz.max()) if len(voiced_hz) else (100, 200)

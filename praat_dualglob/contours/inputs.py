@@ -38,7 +38,7 @@ def make_contours(
     syllables = np.array([len(phrase.syllables) for phrase in phrases], np.int64)
     if settings.padded:
         return Contours(*_padded_contours(track, phrases, voice, settings.frames), syllables)
-    values = warped_contours(track, clean, phrases, voice, settings.frames)
+    values = warped_contours(track, clean, [clean.spoken(phrase) for phrase in phrases], voice, settings.frames)
     return Contours(values, np.full(len(phrases), settings.frames, np.int64), syllables)
 
 

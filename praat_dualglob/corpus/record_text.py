@@ -19,7 +19,7 @@ KEPT = "kept"  # the label was found with no record, so nobody knows whose it is
 _RECORD = re.compile(
     r"(?:(?P<pattern>[LH]+) (?P<confidence>[01]\.\d+) (?P<runner_up>[LH]+) (?P<second>[01]\.\d+)"
     r"|\? \((?P<reason>[^()]*)\))"
-    r"(?: (?P<boundary_tone>[LH]+%))?(?: \[(?P<flags>[^\[\]]*)\])?(?P<rest>[^#]*)"
+    r"(?: (?P<boundary_tone>[LH]+%|X%\?))?(?: \[(?P<flags>[^\[\]]*)\])?(?P<rest>[^#]*)"
     r"#(?P<span>[0-9a-f]{4})(?P<content>[0-9a-f]{6})"
 )
 _STAMP = re.compile(r" ?(dg-AP|dg-syllable):([0-9a-f]{8})")

@@ -10,6 +10,7 @@ from praat_dualglob.corpus.record_text import CHECKED, KEPT, Record, content_dig
 from praat_dualglob.corpus.spans import Span, counterpart, overlapping
 from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.ktobi.patterns import is_boundary_tone
 
 PATTERN_TIER = "dg-pattern"
 TONES_TIER = "dg-tones"
@@ -71,7 +72,7 @@ class Entry:
     @property
     def boundary_tone(self) -> str:
         """As the points now stand; the model's own is in `record`."""
-        return next((point.text for point in reversed(self.points) if point.text.endswith("%")), "")
+        return next((point.text for point in reversed(self.points) if is_boundary_tone(point.text)), "")
 
 
 def annotated_prefixes(tiers: Sequence[Tier]) -> list[str]:

@@ -11,6 +11,7 @@ from praat_dualglob.corpus.labels import is_silence
 from praat_dualglob.corpus.spans import Span, counterpart, overlapping, same_span
 from praat_dualglob.corpus.tier_choice import Role, matching_tiers, only_tier, split_speaker, usual_tiers
 from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.ktobi.patterns import is_boundary_tone
 from praat_dualglob.ktobi.spellings import NOT_TONES, Spelling, read_ending, read_label
 
 BOUNDARY = Role("boundary tone", "--boundary-tier", ("boundary", "boundarytone", "경계성조", "경계억양"))
@@ -132,7 +133,9 @@ def _join_points(points: Sequence[Item], spans: Sequence[Span]) -> Iterator[tupl
     if any(_PHONETIC_FINAL_TONE.fullmatch(point.text) for point in points):  # Then the tier shows its own AP ends.
         for i, point in enumerate(points):
             ended = not groups or _FINAL_TONE.search(points[i - 1].text)
-            only_adds_boundary_tone = groups and owners[i] == owners[i - 1] and point.text.endswith(("%", ">"))
+            only_adds_boundary_tone = (
+                groups and owners[i] == owners[i - 1] and (is_boundary_tone(point.text) or point.text.endswith(">"))
+            )
             if ended and not only_adds_boundary_tone:
                 groups.append([])
             groups[-1].append(i)

@@ -22,13 +22,16 @@ def overlapping(span: Span, others: Sequence[Span]) -> range:
 
 def counterpart(span: Span, others: Sequence[Span]) -> int | None:
     """The index of the one of `others` that is most nearly `span`, or None if at most an edge is shared."""
+    near = overlapping(span, others)
+    if len(near) == 1 and others[near[0]].start_s == span.start_s < span.end_s == others[near[0]].end_s:
+        return near[0]
 
     def likeness(index: int) -> float:
         other = others[index]
         shared_s = min(span.end_s, other.end_s) - max(span.start_s, other.start_s)
         return sum(shared_s / (each.end_s - each.start_s) for each in (span, other)) if shared_s > 0 else 0.0
 
-    best = max(overlapping(span, others), key=likeness, default=None)
+    best = max(near, key=likeness, default=None)
     return best if best is not None and likeness(best) >= 0.5 else None
 
 

@@ -8,7 +8,7 @@ from praat_dualglob.evaluation import scores
 from praat_dualglob.evaluation.baseline import text_only_patterns
 from praat_dualglob.evaluation.cases import Case
 from praat_dualglob.evaluation.scores import Calibration, ClassScore, Confusion, Share, share
-from praat_dualglob.ktobi.patterns import SYMBOLS, UNKNOWN
+from praat_dualglob.ktobi.patterns import SYMBOLS, UNKNOWN, is_boundary_tone
 
 # What a pattern says at each of the melody's four places.
 _POSITIONS: dict[str, Callable[[str], object]] = {
@@ -156,8 +156,8 @@ def _boundaries(cases: Sequence[Case]) -> Boundaries | None:
         scores.accuracy(*tones),
         scores.confusions(*tones),
         ip_end_accuracy=_share_of([other != UNKNOWN and bool(one) == bool(other) for one, other in pairs]),
-        ip_end_precision=_share_of([bool(one) for one, other in pairs if other.endswith("%")]),
-        ip_end_recall=_share_of([other.endswith("%") for _, other in final]),
+        ip_end_precision=_share_of([bool(one) for one, other in pairs if is_boundary_tone(other)]),
+        ip_end_recall=_share_of([is_boundary_tone(other) for _, other in final]),
     )
 
 

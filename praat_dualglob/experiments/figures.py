@@ -81,7 +81,7 @@ def confused_contours(shown: Mapping[Confusion, Contours]) -> bytes:
     """A column for each confusion, with its first APs as the model saw them."""
     figure = Figure((0.5 + 3 * len(shown), 5), layout="constrained")
     grid = figure.subplots(_SHOWN_APS, len(shown), sharey=True, squeeze=False)
-    step_s = PAPER.tracker.hop_length / PAPER.tracker.sr
+    step_s = PAPER.tracker.step_s
     for column, (confusion, contours) in zip(grid.T, shown.items(), strict=True):
         column[0].set_title(f"{confusion.reference} taken for {confusion.predicted} ({confusion.count})")
         for axes in column[len(contours) :]:

@@ -28,11 +28,16 @@ BOUNDARY_TONES = ("L%", "H%", "LH%", "HL%", "LHL%")
 ENDINGS = ("", *BOUNDARY_TONES)
 
 UNKNOWN = "?"
+UNSURE_BOUNDARY = "X%?"  # K-ToBI's mark for the end of an IP whose tone cannot be told
 
 
 def fits(pattern: str, syllables: int) -> bool:
     """A pattern has no more letters than syllables, except LH on one long rising syllable."""
     return len(pattern) <= syllables or pattern == "LH"
+
+
+def is_boundary_tone(symbol: str) -> bool:
+    return symbol.endswith(("%", "%?"))
 
 
 def final_letter(boundary_tone: str) -> str:

@@ -22,7 +22,7 @@ from praat_dualglob.model.recipe import Recipe, recipe_from_json
 if TYPE_CHECKING:
     from praat_dualglob.model.encoder import Encoder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).with_name("default.safetensors")
 _KEY = "praat-dualglob"
 _FINGERPRINT_BYTES = 6
@@ -48,6 +48,8 @@ def read_recipe(path: Path | None = None) -> Recipe:
         about = json.loads(file.metadata()[_KEY])
         if about["format"] > FORMAT_VERSION:
             raise UsageError(f"{path}: a later version of praat-dualglob made this model. Upgrade to use it.")
+        if about["format"] == 1:  # It had one tracker, which only the paper's recipe keeps.
+            about["recipe"]["tracker"]["follows_glides"] = about["recipe"]["contour"]["kind"] == "syllables"
         return recipe_from_json(about["recipe"])
 
 

@@ -78,7 +78,7 @@ PAPER = Recipe("paper", pools_speakers=True)
 
 DEFAULT = Recipe(
     "default",
-    tracker=TrackerSettings(sr=8000, fmin_hz=45.0, fmax_hz=900.0, frame_length=320, hop_length=80),
+    tracker=TrackerSettings(sr=8000, fmin_hz=45.0, fmax_hz=900.0, frame_length=320, hop_length=80, follows_glides=True),
     contour=ContourSettings("syllables", 48),
     encoder=EncoderSettings((5, 5, 5, 5, 5, 5), (32, 48, 64, 64, 96, 128), (1, 2, 1, 2, 1, 1)),
     augmentation=AugmentationSettings(jitter=0.04, scale=0.1, mask=0.08, shift=0.15, warp=0.1),

@@ -14,7 +14,7 @@ from praat_dualglob.pitch.track import PitchTrack
 _ONSET_WINDOW_S = (-0.02, 0.08)
 # Periodicity over that window, half way between an AP's start and its inside. At the start a lenis stop
 # loses its voicing and a vowel begins with a glottal catch.
-_USUAL_VOICING = {"voiceless": 0.6, "lenis": 0.57, "sonorant": 0.9, "none": 0.85}
+_USUAL_VOICING = {"voiceless": 0.62, "lenis": 0.62, "sonorant": 0.95, "none": 0.9}
 _VOICING_SPREAD = 0.2
 _LENGTH_SPREAD = 0.3
 _FAINTEST_WEIGHT = 1e-3

@@ -1,7 +1,6 @@
 """pYIN's first stage: each frame's pitch candidates, and how likely each is."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,6 +25,7 @@ from praat_dualglob.pitch.simd import (
     whole_vectors,
 )
 from praat_dualglob.pitch.track import TrackerSettings
+from praat_dualglob.pitch.viterbi import Candidates
 
 BINS_PER_OCTAVE = 120
 SWITCH_COST = math.log(0.99 / 0.01)  # of going from voiced to unvoiced or back, against staying
@@ -42,21 +42,16 @@ _HOPELESS_ODDS = math.exp(-2 * SWITCH_COST)
 _BATCH_FRAMES = 240  # The sums of one batch stay in the processor's cache.
 
 
-@dataclass(frozen=True)
-class Candidates:
-    """Frame `i` owns the entries from `starts[i]` up to `starts[i + 1]`."""
-
-    n_bins: int
-    starts: Integers
-    bins: Integers  # tenths of a semitone above fmin
-    log_odds: Floats  # against any one unvoiced state of the frame
+def bin_count(settings: TrackerSettings) -> int:
+    """Bins are tenths of a semitone above fmin."""
+    return math.floor(BINS_PER_OCTAVE * np.log2(settings.fmax_hz / settings.fmin_hz)) + 1
 
 
 def find_candidates(excerpt: Excerpt, settings: TrackerSettings) -> Candidates:
     frame_length, hop = settings.frame_length, settings.hop_length
     min_lag = math.floor(settings.sr / settings.fmax_hz)
     max_lag = math.ceil(settings.sr / settings.fmin_hz)
-    n_bins = math.floor(BINS_PER_OCTAVE * np.log2(settings.fmax_hz / settings.fmin_hz)) + 1
+    n_bins = bin_count(settings)
     n_lags = (max_lag // LAG_GROUP + 1) * LAG_GROUP
     most_troughs = (max_lag - min_lag) // 2 + 1
     starts = np.zeros(excerpt.n_frames + 1, np.int64)
@@ -80,7 +75,8 @@ def find_candidates(excerpt: Excerpt, settings: TrackerSettings) -> Candidates:
         bins,
         log_odds,
     )
-    return Candidates(n_bins, starts, bins[: starts[-1]], log_odds[: starts[-1]])
+    bins = bins[: starts[-1]]
+    return Candidates(starts, bins, settings.fmin_hz * 2 ** (bins / BINS_PER_OCTAVE), log_odds[: starts[-1]])
 
 
 @subroutine

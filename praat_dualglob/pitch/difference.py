@@ -11,11 +11,24 @@ import numpy as np
 from praat_dualglob.pitch.simd import LANES, Floats, load, splat, store, subroutine
 
 LAG_GROUP = 4  # Lags that are summed together share their loads. `sums` holds whole groups.
+_ROWS_IN_CACHE = 256
 
 # The planes of `sums`, each indexed by lag and hop.
 WHOLE = 0  # products that start in the hop
 PART = 1  # the first of those, as far as a frame that ends in this hop includes them
 HEAD = 2  # the energy of the first `lag` samples from the start of the hop
+
+
+@subroutine
+def fill_columns(samples: Floats, start: int, stride: int, columns: Floats) -> None:
+    """Each lane gets the samples from `stride` later than the last."""
+    last = len(samples) - len(columns)
+    for first in range(0, len(columns), _ROWS_IN_CACHE):
+        for lane in range(LANES):
+            source = start + lane * stride
+            source = source if source < last else last  # Spare lanes must not read past the end.
+            for row in range(first, min(first + _ROWS_IN_CACHE, len(columns))):
+                columns[np.uint64(row), np.uint64(lane)] = samples[np.uint64(source + row)]
 
 
 @subroutine
@@ -41,13 +54,8 @@ def sum_hops(
     """Fill `sums` for `n_hops` hops from sample `start`. `columns` is scratch space."""
     _, n_lags, width = sums.shape
     plane = n_lags * width
-    last = len(samples) - len(columns)
     for first in range(0, n_hops, LANES):
-        for lane in range(LANES):
-            source = start + (first + lane) * hop
-            source = source if source < last else last  # Spare lanes must not read past the end.
-            for row in range(len(columns)):
-                columns[row, lane] = samples[np.uint64(source + row)]
+        fill_columns(samples, start + first * hop, hop, columns)
         head = splat(0.0)
         cut = frame_length % hop
         for group in range(0, n_lags, LAG_GROUP):

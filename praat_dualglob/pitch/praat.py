@@ -1,7 +1,7 @@
-"""Praat's autocorrelation tracker (Boersma 1993), set up to need no options.
+"""Praat's autocorrelation method (Boersma 1993), set up to need no options.
 
-It makes one pass over the whole range. A second pass, over a range drawn from the first, made more octave errors
-against pYIN on real speech, and would lose a second voice.
+Its window is three periods of the pitch floor, so one floor is either too high for a low voice or too low for a
+glide. Each of several floors gives candidates, and one path is found through them all.
 """
 
 import numpy as np
@@ -9,21 +9,35 @@ import parselmouth
 from numpy.typing import NDArray
 
 from praat_dualglob.pitch.excerpts import Excerpt
+from praat_dualglob.pitch.glides import smoothest_f0
+from praat_dualglob.pitch.simd import Doubles
 from praat_dualglob.pitch.track import TrackerSettings
 
+_FLOORS = ((1, 0.0), (1.75, 0.02), (3, 0.06))  # in multiples of fmin; a short window finds more by chance
 
-def praat_f0(excerpt: Excerpt, settings: TrackerSettings) -> NDArray[np.float64]:
+
+def praat_f0(excerpt: Excerpt, settings: TrackerSettings) -> Doubles:
+    f0_hz, depths = [], []
+    for multiple, doubt in _FLOORS if settings.follows_glides else _FLOORS[:1]:
+        if (floor_hz := multiple * settings.fmin_hz) < settings.fmax_hz:
+            candidates = _candidates(excerpt, settings, floor_hz)
+            f0_hz.append(candidates["frequency"])
+            depths.append(1 - candidates["strength"] + doubt)
+    all_hz, all_depths = np.vstack(f0_hz).T, np.vstack(depths).T
+    found = (all_hz >= settings.fmin_hz) & (all_hz <= settings.fmax_hz)
+    return smoothest_f0(excerpt, found.nonzero()[0], all_hz[found], all_depths[found], settings)
+
+
+def _candidates(excerpt: Excerpt, settings: TrackerSettings, floor_hz: float) -> NDArray[np.void]:
+    """(candidates, frames)"""
     # Praat centres as many frames as fit, each three of the longest periods long. This much sound puts them on ours.
     hop = settings.hop_length
-    reach = int(1.5 * settings.sr / settings.fmin_hz + hop / 4)
+    reach = int(1.5 * settings.sr / floor_hz + hop / 4)
     samples = excerpt.samples[excerpt.margin - reach : excerpt.margin + (excerpt.n_frames - 1) * hop + reach + 1]
     pitch = parselmouth.Sound(samples.astype(np.float64), settings.sr).to_pitch_ac(
-        time_step=hop / settings.sr,
-        pitch_floor=settings.fmin_hz,
+        time_step=settings.step_s,
+        pitch_floor=floor_hz,
         pitch_ceiling=settings.fmax_hz,
-        silence_threshold=0.0,  # It is relative to the loudest sample, so a click or a louder voice would mute speech.
-        octave_cost=0.035,  # Both are above Praat's standard, since a wide range invites halving.
-        octave_jump_cost=0.6,
+        voicing_threshold=0.7,  # Praat drops candidates under half of this, and saves the time to refine them.
     )
-    f0_hz = pitch.selected_array["frequency"]
-    return np.where(f0_hz > 0, f0_hz, np.nan)
+    return pitch.to_array()

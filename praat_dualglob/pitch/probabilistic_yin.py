@@ -1,13 +1,17 @@
 """pYIN (Mauch and Dixon 2014), with the frames, constants and results of librosa 0.11."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from praat_dualglob.pitch.arguments import check_settings, mono
-from praat_dualglob.pitch.candidates import BINS_PER_OCTAVE, find_candidates
+from praat_dualglob.pitch.candidates import BINS_PER_OCTAVE, SWITCH_COST, bin_count, find_candidates
 from praat_dualglob.pitch.excerpts import Excerpt, excerpts
 from praat_dualglob.pitch.track import TrackerSettings
-from praat_dualglob.pitch.viterbi import best_path
+from praat_dualglob.pitch.viterbi import Transitions, best_f0
+
+_MAX_OCTAVES_PER_S = 35.92
 
 
 def pyin(
@@ -24,7 +28,14 @@ def pyin(
 
 
 def pyin_f0(excerpt: Excerpt, settings: TrackerSettings) -> NDArray[np.float64]:
-    candidates = find_candidates(excerpt, settings)
-    f0_hz = settings.fmin_hz * 2 ** (np.arange(candidates.n_bins + 1) / BINS_PER_OCTAVE)
-    f0_hz[-1] = np.nan  # where `UNVOICED` points
-    return f0_hz[best_path(candidates, settings.hop_length / settings.sr)]
+    return best_f0(find_candidates(excerpt, settings), _transitions(settings))
+
+
+@lru_cache(maxsize=8)
+def _transitions(settings: TrackerSettings) -> Transitions:
+    """Moves are weighted by a triangle, and those from each bin sum to 1."""
+    n_bins = bin_count(settings)
+    reach = round(_MAX_OCTAVES_PER_S * 12 * settings.step_s) * (BINS_PER_OCTAVE // 12) // 2
+    triangle = 1 - np.abs(np.arange(-reach, reach + 1)) / (reach + 1)
+    leaving = triangle.sum() / np.convolve(np.ones(n_bins), triangle)[reach : reach + n_bins]
+    return Transitions(np.log(triangle), np.log(leaving), SWITCH_COST)

@@ -15,17 +15,21 @@ SILENCE_DB = -120.0
 _WINDOW_S = 0.0375
 
 
-def measure_strength(excerpt: Excerpt, f0_hz: Floats, settings: TrackerSettings) -> tuple[Floats, Floats]:
-    """Each frame's voicing and intensity.
-
-    Voicing is the correlation between the sound half a period before and half a period after the frame's centre.
-    Intensity is the variance in dB, so that a DC offset adds nothing.
-    """
+def measure_intensity(excerpt: Excerpt, settings: TrackerSettings) -> Floats:
+    """Each frame's variance in dB, so that a DC offset adds nothing."""
     window, half = _window(settings.sr)
-    voicing, power = np.empty_like(f0_hz), np.empty_like(f0_hz)
-    _measure(excerpt.samples, excerpt.margin - half, settings.hop_length, window, settings.sr / f0_hz, voicing, power)
+    power = np.empty(excerpt.n_frames, np.float32)
+    _measure_power(excerpt.samples, excerpt.margin - half, settings.hop_length, window, power)
     with np.errstate(divide="ignore"):
-        return voicing, np.maximum(10 * np.log10(power) - excerpt.gain_db, SILENCE_DB)
+        return np.maximum(10 * np.log10(power) - excerpt.gain_db, SILENCE_DB)
+
+
+def measure_voicing(excerpt: Excerpt, f0_hz: Floats, settings: TrackerSettings) -> Floats:
+    """The correlation of the sound half a period earlier with that half a period later, as the period glides."""
+    window, half = _window(settings.sr)
+    voicing = np.empty_like(f0_hz)
+    _measure_voicing(excerpt.samples, excerpt.margin, half, settings.hop_length, window, settings.sr / f0_hz, voicing)
+    return voicing
 
 
 @lru_cache(maxsize=8)
@@ -37,13 +41,32 @@ def _window(sr: int) -> tuple[Floats, int]:
     return window, half
 
 
+@kernel
+def _measure_power(samples: Floats, first: int, hop: int, window: Floats, power: Floats) -> None:
+    for frame in range(len(power)):
+        sums = squares = splat(0.0)
+        for at in range(0, len(window), LANES):
+            sample = load(samples, first + frame * hop + at)
+            weighted = load(window, at) * sample
+            sums += weighted
+            squares += weighted * sample
+        variance = total(squares) - total(sums) * total(sums)
+        power[frame] = variance if variance > 0 else 0.0
+
+
 @subroutine
-def _moments(samples: Floats, early: int, late: int, fraction: float, window: Floats) -> tuple[float, float, float]:
-    """The variances and covariance of the stretches that start at `early` and at `late + fraction`."""
+def _correlation(
+    samples: Floats, centre: int, half: int, window: Floats, period: float, before: float, after: float
+) -> float:
+    """`before` and `after` are how much the period grows with each sample away from the centre."""
     sum_a = sum_b = sum_aa = sum_bb = sum_ab = splat(0.0)
     for at in range(0, len(window), LANES):
-        weight, a, b = load(window, at), load(samples, early + at), load(samples, late + at)
-        b += splat(fraction) * (load(samples, late + at + 1) - b)
+        away = at + LANES // 2 - half
+        lag = min(max(period + away * (after if away > 0 else -before), period / 2), 1.5 * period)
+        whole = int(lag)
+        early = centre - half + at - whole // 2
+        weight, a, b = load(window, at), load(samples, early), load(samples, early + whole)
+        b += splat(lag - whole) * (load(samples, early + whole + 1) - b)
         weighted_a, weighted_b = weight * a, weight * b
         sum_a += weighted_a
         sum_b += weighted_b
@@ -51,22 +74,24 @@ def _moments(samples: Floats, early: int, late: int, fraction: float, window: Fl
         sum_bb += weighted_b * b
         sum_ab += weighted_a * b
     mean_a, mean_b = total(sum_a), total(sum_b)
-    return total(sum_aa) - mean_a * mean_a, total(sum_bb) - mean_b * mean_b, total(sum_ab) - mean_a * mean_b
+    spread_a, spread_b = total(sum_aa) - mean_a * mean_a, total(sum_bb) - mean_b * mean_b
+    shared = total(sum_ab) - mean_a * mean_b
+    if spread_a > 0 and spread_b > 0 and shared > 0:
+        return min(shared / math.sqrt(np.float64(spread_a) * spread_b), 1.0)
+    return 0.0
 
 
 @kernel
-def _measure(
-    samples: Floats, first: int, hop: int, window: Floats, periods: Floats, voicing: Floats, power: Floats
+def _measure_voicing(
+    samples: Floats, first: int, half: int, hop: int, window: Floats, periods: Floats, voicing: Floats
 ) -> None:
     for frame in range(len(periods)):
-        start = first + frame * hop
-        variance, _, _ = _moments(samples, start, start, 0.0, window)
-        power[frame] = variance if variance > 0 else 0.0
+        period = periods[frame]
         voicing[frame] = 0.0
-        if periods[frame] > 0:
-            whole = int(periods[frame])
-            early = start - whole // 2
-            before, after, shared = _moments(samples, early, early + whole, periods[frame] - np.float64(whole), window)
-            if before > 0 and after > 0 and shared > 0:
-                correlation = shared / math.sqrt(np.float64(before) * after)
-                voicing[frame] = correlation if correlation < 1 else 1.0
+        if period > 0:
+            before = (periods[frame - 1] - period) / hop if frame else np.nan
+            after = (periods[frame + 1] - period) / hop if frame + 1 < len(periods) else np.nan
+            # At either end of a voiced stretch, the glide is taken to go on.
+            before = before if before == before else -after if after == after else 0.0
+            after = after if after == after else -before
+            voicing[frame] = _correlation(samples, first + frame * hop, half, window, period, before, after)

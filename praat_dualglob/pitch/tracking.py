@@ -1,6 +1,9 @@
 """A recording of any length and rate in, a pitch track out, by either tracker."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import soxr
@@ -8,9 +11,13 @@ from numpy.typing import NDArray
 
 from praat_dualglob.errors import UsageError
 from praat_dualglob.pitch.arguments import check_rate, check_settings, mono
+from praat_dualglob.pitch.band import pitch_band
+from praat_dualglob.pitch.echo import without_echo
 from praat_dualglob.pitch.excerpts import Excerpt, excerpts
+from praat_dualglob.pitch.glides import gliding_f0
+from praat_dualglob.pitch.hum import without_hum
 from praat_dualglob.pitch.probabilistic_yin import pyin_f0
-from praat_dualglob.pitch.strength import measure_strength
+from praat_dualglob.pitch.strength import measure_intensity, measure_voicing
 from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
 
 _PIECE_SAMPLES = 1 << 20
@@ -30,25 +37,29 @@ def track_pitch(
     """
     check_rate(sr)
     check_settings(settings)
-    find_f0 = _tracker(method)
-    blocks = [samples] if isinstance(samples, np.ndarray) else samples
+    find_f0 = _tracker(method, settings)
+    pieces = _pieces([samples] if isinstance(samples, np.ndarray) else samples)
+    if settings.follows_glides:
+        pieces = _centred(pieces, sr)
     parts = []
-    for excerpt in excerpts(_resampled(blocks, sr, settings.sr), settings):
+    for excerpt in excerpts(_resampled(pieces, sr, settings), settings):
+        excerpt, intensity_db = _prepared(excerpt, settings)
         f0_hz = find_f0(excerpt, settings).astype(np.float32)
-        parts.append([values[excerpt.kept] for values in (f0_hz, *measure_strength(excerpt, f0_hz, settings))])
+        voicing = measure_voicing(excerpt, f0_hz, settings)
+        parts.append([values[excerpt.kept] for values in (f0_hz, voicing, intensity_db)])
     f0_hz, voicing, intensity_db = (np.concatenate(values) for values in zip(*parts, strict=True))
-    return PitchTrack(start_s, settings.hop_length / settings.sr, f0_hz, voicing, intensity_db)
+    return PitchTrack(start_s, settings.step_s, f0_hz, voicing, intensity_db)
 
 
 def warm_up() -> None:
     """Compile the kernels and cache them on disk, or load them if that has been done."""
-    settings = TrackerSettings()
+    settings = TrackerSettings(follows_glides=True)
     track_pitch(np.zeros(1, np.float32), settings.sr, settings)
 
 
-def _tracker(method: str) -> Callable[[Excerpt, TrackerSettings], NDArray[np.float64]]:
+def _tracker(method: str, settings: TrackerSettings) -> Callable[[Excerpt, TrackerSettings], NDArray[np.float64]]:
     if method == "pyin":
-        return pyin_f0
+        return gliding_f0 if settings.follows_glides else pyin_f0
     if method == "praat":
         from praat_dualglob.pitch.praat import praat_f0
 
@@ -56,15 +67,43 @@ def _tracker(method: str) -> Callable[[Excerpt, TrackerSettings], NDArray[np.flo
     raise UsageError(f"there is no pitch tracker {method!r}. Choose pyin or praat.")
 
 
-def _resampled(blocks: Iterable[NDArray[np.float32]], sr: float, target_sr: int) -> Iterator[NDArray[np.float32]]:
-    pieces = (
-        np.ascontiguousarray(block[first : first + _PIECE_SAMPLES], np.float32)
-        for block in map(mono, blocks)
-        for first in range(0, len(block), _PIECE_SAMPLES)
-    )
-    if sr == target_sr:
+def _prepared(excerpt: Excerpt, settings: TrackerSettings) -> tuple[Excerpt, NDArray[np.float32]]:
+    """The sound in which pitch is easiest to find, and the intensity of the sound less its hum."""
+    if not settings.follows_glides:
+        return excerpt, measure_intensity(excerpt, settings)
+    samples = without_hum(excerpt.samples, settings.sr, excerpt.margin)
+    intensity_db = measure_intensity(replace(excerpt, samples=samples), settings)
+    samples = pitch_band(without_echo(samples, intensity_db, settings), settings)
+    return replace(excerpt, samples=samples), intensity_db
+
+
+def _pieces(blocks: Iterable[NDArray[np.float32]]) -> Iterator[NDArray[np.float32]]:
+    for block in map(mono, blocks):
+        for first in range(0, len(block), _PIECE_SAMPLES):
+            yield np.ascontiguousarray(block[first : first + _PIECE_SAMPLES], np.float32)
+
+
+def _centred(pieces: Iterator[NDArray[np.float32]], sr: float) -> Iterator[NDArray[np.float32]]:
+    """Take off the mean of the first second. Against the silence around a sound, a DC offset is a loud click."""
+    opening = np.empty(0, np.float32)
+    for piece in pieces:
+        opening = np.concatenate([opening, piece])
+        if len(opening) >= sr:
+            break
+    if len(opening):
+        with np.errstate(all="ignore"):
+            offset = opening[: math.ceil(sr)].mean()
+        offset = offset if math.isfinite(offset) else 0  # Excerpts report samples that are no numbers.
+        yield from (piece - offset for piece in chain([opening], pieces))
+
+
+def _resampled(
+    pieces: Iterator[NDArray[np.float32]], sr: float, settings: TrackerSettings
+) -> Iterator[NDArray[np.float32]]:
+    if sr == settings.sr:
         yield from pieces
         return
-    stream = soxr.ResampleStream(sr, target_sr, 1, quality="HQ")
+    # LQ dulls the top of the band, which `pitch_band` drops in any case. HQ is librosa's.
+    stream = soxr.ResampleStream(sr, settings.sr, 1, quality="LQ" if settings.follows_glides else "HQ")
     yield from map(stream.resample_chunk, pieces)
     yield stream.resample_chunk(np.empty(0, np.float32), last=True)

@@ -1,17 +1,17 @@
-"""pYIN's second stage: the likeliest path through voiced and unvoiced pitch bins.
+"""The second stage of pYIN, and of every tracker here: the likeliest path through voiced and unvoiced pitch bins.
 
 A voiced state exists only where a frame has a candidate. Unvoiced states exist in every bin, and pitch moves only a
 few semitones a frame, so one row of scores follows from the last by a narrow band. The way back is found from the
 scores, which costs less than keeping a pointer for each state.
 """
 
-from functools import lru_cache
+from dataclasses import dataclass
 
 import numpy as np
 
-from praat_dualglob.pitch.candidates import BINS_PER_OCTAVE, SWITCH_COST, Candidates
 from praat_dualglob.pitch.simd import (
     LANES,
+    Doubles,
     Floats,
     Integers,
     aligned,
@@ -27,33 +27,46 @@ from praat_dualglob.pitch.simd import (
 
 UNVOICED = -1
 
-_MAX_OCTAVES_PER_S = 35.92
-_SWITCH = np.float32(SWITCH_COST)
 _NEVER = np.float32(-np.inf)
 
 
-def best_path(candidates: Candidates, step_s: float) -> Integers:
-    """Each frame's pitch bin, or `UNVOICED`."""
-    reach = round(_MAX_OCTAVES_PER_S * 12 * step_s) * (BINS_PER_OCTAVE // 12) // 2
-    moves, leaving = _transitions(candidates.n_bins, reach)
+@dataclass(frozen=True)
+class Candidates:
+    """Frame `i` owns the entries from `starts[i]` up to `starts[i + 1]`."""
+
+    starts: Integers
+    bins: Integers
+    f0_hz: Doubles
+    log_odds: Floats  # against any one unvoiced state of the frame
+
+
+@dataclass(frozen=True)
+class Transitions:
+    """What a step from one frame to the next adds to a path's log score."""
+
+    moves: Doubles  # for each move in bins, from the largest fall to as large a rise
+    leaving: Doubles  # for each bin, whatever the move
+    switch_cost: float  # taken off for going from voiced to unvoiced or back
+
+
+def best_f0(candidates: Candidates, transitions: Transitions) -> Doubles:
+    """Each frame's F0 on the best path, or NaN."""
+    reach = len(transitions.moves) // 2
+    moves, leaving = _in_vectors(transitions.moves), _in_vectors(transitions.leaving)
     path = np.empty(len(candidates.starts) - 1, np.int64)
     # Each row has a border on both sides that no path can enter, so the band needs no clipping.
     border = whole_vectors(reach)
     rows = aligned(len(path), border + len(leaving) + border + LANES)
-    scores = np.empty_like(candidates.log_odds)
-    _decode(candidates.starts, candidates.bins, candidates.log_odds, moves, reach, leaving, border, rows, scores, path)
-    return path
+    starts, bins, log_odds = candidates.starts, candidates.bins, candidates.log_odds
+    switch, scores = np.float32(transitions.switch_cost), np.empty_like(log_odds)
+    _decode(starts, bins, log_odds, moves, reach, leaving, switch, border, rows, scores, path)
+    return np.append(candidates.f0_hz, np.nan)[path]  # `UNVOICED` points at the NaN.
 
 
-@lru_cache(maxsize=8)
-def _transitions(n_bins: int, reach: int) -> tuple[Floats, Floats]:
-    """In logs: the weight of each move from -reach to reach, and the factor that makes each bin's moves sum to 1."""
-    triangle = 1 - np.abs(np.arange(-reach, reach + 1)) / (reach + 1)
-    moves = np.full(whole_vectors(len(triangle)), _NEVER)
-    moves[: len(triangle)] = np.log(triangle)
-    leaving = np.full(whole_vectors(n_bins), _NEVER)
-    leaving[:n_bins] = np.log(triangle.sum() / np.convolve(np.ones(n_bins), triangle)[reach : reach + n_bins])
-    return moves, leaving
+def _in_vectors(scores: Doubles) -> Floats:
+    padded = np.full(whole_vectors(len(scores)), _NEVER)
+    padded[: len(scores)] = scores
+    return padded
 
 
 @subroutine
@@ -101,11 +114,13 @@ def _decode(
     moves: Floats,
     reach: int,
     leaving: Floats,
+    switch: float,
     border: int,
     rows: Floats,
     scores: Floats,
     path: Integers,
 ) -> None:
+    # `path` gets each frame's candidate, or `UNVOICED`.
     # A row holds what each bin offers to the next frame's unvoiced states, from either of its own two states.
     # `scores` holds what each candidate offers to the next frame's candidates.
     n_frames, width = rows.shape
@@ -124,11 +139,11 @@ def _decode(
         for candidate in range(starts[frame], starts[frame + 1]):
             pitch_bin, score = bins[candidate], np.float32(0.0)
             if frame:
-                score = _best_move(rows, row - width + pitch_bin - reach, moves) - _SWITCH
+                score = _best_move(rows, row - width + pitch_bin - reach, moves) - switch
                 score, _ = _best_voiced(bins, scores, starts[frame - 1], starts[frame], pitch_bin, moves, reach, score)
             scores[candidate] = score = score - top + log_odds[candidate] + leaving[pitch_bin]
-            if score - _SWITCH > rows[frame, border + pitch_bin]:
-                rows[frame, border + pitch_bin] = score - _SWITCH
+            if score - switch > rows[frame, border + pitch_bin]:
+                rows[frame, border + pitch_bin] = score - switch
         top = next_top
 
     # Nothing leaves the last frame.
@@ -141,13 +156,13 @@ def _decode(
         score = scores[candidate] - leaving[bins[candidate]]
         if score >= best:
             best, pitch_bin, origin = score, bins[candidate], candidate
-    path[n_frames - 1] = UNVOICED if origin == UNVOICED else pitch_bin
+    path[n_frames - 1] = origin
 
     for frame in range(n_frames - 2, -1, -1):
         best = _best_move(rows, frame * width + border + pitch_bin - reach, moves)
         first, stop = starts[frame], starts[frame + 1]
         if origin != UNVOICED:
-            _, origin = _best_voiced(bins, scores, first, stop, pitch_bin, moves, reach, best - _SWITCH)
+            _, origin = _best_voiced(bins, scores, first, stop, pitch_bin, moves, reach, best - switch)
         if origin != UNVOICED:
             pitch_bin = bins[origin]
         else:
@@ -156,6 +171,6 @@ def _decode(
                 move += 1
             pitch_bin += move - reach
             for candidate in range(first, stop):
-                if bins[candidate] == pitch_bin and scores[candidate] - _SWITCH >= rows[frame, border + pitch_bin]:
+                if bins[candidate] == pitch_bin and scores[candidate] - switch >= rows[frame, border + pitch_bin]:
                     origin = candidate
-        path[frame] = UNVOICED if origin == UNVOICED else pitch_bin
+        path[frame] = origin

@@ -7,6 +7,8 @@ MEANINGS = {
     "onset-mismatch": "The first tone goes against the AP's first consonant.",
     "halving": "The tracked pitch jumped by an octave, and was repaired.",
     "lost-syllables": "At least one syllable has no pitch.",
+    "lost-ending": "The end of the AP has no pitch, so its last tone is a guess.",
+    "cut-short": "The voice runs on past the AP's end. The last tone was read from all of it.",
     "short-file": "Too little speech to show the speaker's range.",
     voices.NO_SYLLABLES: "The syllable tier has nothing under this AP.",
     voices.SYLLABLES_OFF: "The syllables' edges do not meet the AP's.",

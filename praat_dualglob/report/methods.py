@@ -10,7 +10,7 @@ from praat_dualglob.corpus.records import AP_TIER, SYLLABLE_TIER, TRAINED_ON
 from praat_dualglob.evaluation.results import Evaluation
 from praat_dualglob.ktobi.patterns import UNKNOWN
 from praat_dualglob.report.reading import Row
-from praat_dualglob.report.records import TRACKERS, RecordedRun
+from praat_dualglob.report.records import RecordedRun
 
 _PAPER = (
     "Joo, H. and Lee, G. (2026). Deep supervised contrastive learning of pitch contours for robust pitch accent "
@@ -21,6 +21,12 @@ _PYIN = (
     "Mauch, M. and Dixon, S. (2014). pYIN: A fundamental frequency estimator using probabilistic threshold "
     "distributions. ICASSP 2014."
 )
+_TRACKERS = {  # by method, and whether it follows glides
+    ("pyin", False): "pYIN (Mauch and Dixon 2014)",
+    ("pyin", True): "the tool's variant of pYIN (Mauch and Dixon 2014), whose analysis window follows glides,",
+    ("praat", False): "Praat's autocorrelation method",
+    ("praat", True): "Praat's autocorrelation method, with the candidates of three window lengths joined in one path,",
+}
 
 
 @dataclass(frozen=True)
@@ -99,8 +105,9 @@ def _account(run: RecordedRun) -> str:
             "contours alone, not to recorded speech or to Joo and Lee's data."
         )
     return (
-        f"{model} F0 was tracked with {TRACKERS[run.pitch]} between {tracker.fmin_hz:g} and {tracker.fmax_hz:g} Hz "
-        f"every {1000 * tracker.hop_length / tracker.sr:.3g} ms, and normalised to the speaker's range "
+        f"{model} F0 was tracked with {_TRACKERS[run.pitch, tracker.follows_glides]} "
+        f"between {tracker.fmin_hz:g} and {tracker.fmax_hz:g} Hz "
+        f"every {1000 * tracker.step_s:.3g} ms, and normalised to the speaker's range "
         f"{'over all of their recordings' if run.pooled else 'within each recording'}. "
         + (
             "The AP's first consonant, as spelled in Hangul, served as a prior for its first tone."

@@ -11,7 +11,7 @@ from praat_dualglob.errors import DualGlobError
 from praat_dualglob.pitch.arguments import check_settings
 from praat_dualglob.pitch.track import TrackerSettings
 
-TRACKERS = {"pyin": "pYIN (Mauch and Dixon 2014)", "praat": "Praat's autocorrelation method"}
+_METHODS = ("pyin", "praat")
 _TEXT_OPTIONS = [each.name for each in fields(CorpusOptions) if each.type == str | None]
 
 
@@ -37,10 +37,11 @@ def runs_behind(path: Path) -> list[RecordedRun]:
     for run in recorded_runs(path):
         with suppress(LookupError, TypeError, ValueError, AttributeError, DualGlobError):
             model, pitch, options = run["model"], run["pitch"], run["options"]
+            pitch = {"follows_glides": False, **pitch}  # Release 0.1.0 had no such tracker.
             tracker = TrackerSettings(**{each.name: pitch[each.name] for each in fields(TrackerSettings)})
             check_settings(tracker)
             given = {name: options[name].strip() for name in _TEXT_OPTIONS if name in options}
-            if pitch["method"] in TRACKERS:
+            if pitch["method"] in _METHODS:
                 runs.append(
                     RecordedRun(
                         str(run["version"]),

@@ -17,6 +17,7 @@ Knot = tuple[float, float]  # a time and a height
 
 _FLOOR_ST = -11.5
 _CARRY_OVER = 0.45
+_STEEP_SHARE = 0.2  # of rising boundary tones
 
 
 def draw_melody(
@@ -37,7 +38,8 @@ def draw_melody(
         ended_s = phrase.syllables[-1].end_s
     knots_s, heights_st = np.array(knots).T
     # The floor of the voice compresses what lies near it.
-    heights_st = _FLOOR_ST + 1.5 * np.logaddexp(0, (heights_st - _FLOOR_ST) / 1.5)
+    floor_st = _FLOOR_ST - 3 * random.random() ** 2
+    heights_st = floor_st + 1.5 * np.logaddexp(0, (heights_st - floor_st) / 1.5)
     line = np.interp(times_s, np.maximum.accumulate(knots_s), heights_st * speaker.excursion)
     return smooth(line, random.uniform(0.011, 0.022) / (times_s[1] - times_s[0]))
 
@@ -181,6 +183,8 @@ def _boundary_shape(random: Random, tone: str, before: float) -> list[Knot]:
     uniform = random.uniform
     if tone == "L%":
         return _low_end_shape(random, before)
+    if tone in ("H%", "LH%") and random.random() < _STEEP_SHARE:
+        return _steep_rise_shape(random, before, late=tone == "LH%")
     # Near the bottom of the range, only a clear rise is heard as H.
     least_top = min(before + 2.5, -2.5)
     if tone == "H%":
@@ -193,7 +197,7 @@ def _boundary_shape(random: Random, tone: str, before: float) -> list[Knot]:
         low = before - _size(random, 2.6, 1.8) + 0.6
         turn = uniform(0.3, 0.58)
         return [(uniform(0.1, 0.3), low + uniform(0, 0.6)), (turn, low), (0.97, low + 1.8 + _size(random, 3.2, 2.3))]
-    fall = 1.5 + _size(random, 5.5, 2.8)
+    fall = 1.5 + _size(random, 6.0, 3.3)
     if tone == "HL%":
         start = before + random.gauss(-0.3, 1.1)
         top = max(max(start, before - 0.5) + _size(random, 2.8, 2.0), least_top)
@@ -209,6 +213,18 @@ def _boundary_shape(random: Random, tone: str, before: float) -> list[Knot]:
     return [(0.08, low + 0.3), (uniform(0.2, 0.35), low), (peak, top), (peak + 0.08, top - 0.3), (0.97, top - fall)]
 
 
+def _steep_rise_shape(random: Random, before: float, *, late: bool) -> list[Knot]:
+    """A lively question, which climbs an octave or so."""
+    uniform = random.uniform
+    size = uniform(7, 21)
+    if late:
+        low = min(before - uniform(-0.5, 3), random.gauss(-1, 2.5))
+        return [(uniform(0.05, 0.15), low + uniform(0, 1)), (uniform(0.18, 0.75), low), (1, low + size)]
+    start, top = before + size * uniform(0, 0.9) * (random.random() < 0.5), min(before, 0) + size
+    reached = min(uniform(0.5, 1.2), 1)
+    return [(0, min(start, top)), (reached, top), (1, top + (1 - reached) * random.gauss(0, 4))]
+
+
 def _low_end_shape(random: Random, before: float) -> list[Knot]:
     """L%. From a low penult there is little room left to fall."""
     uniform = random.uniform
@@ -217,12 +233,19 @@ def _low_end_shape(random: Random, before: float) -> list[Knot]:
     kind = random.random()
     if kind < 0.22:  # the fall comes late
         return [(0.1, before - uniform(0, 1.5)), (uniform(0.3, 0.7), before - uniform(0.3, 2)), (1, low - 3)]
+    if kind > 0.9:  # it plunges from wherever the penult was
+        start = uniform(0, 0.2)
+        return [(start, before + uniform(-1, 0.3)), (min(start + uniform(0.4, 1.1), 1), before - uniform(7, 15))]
     # As the voice dies away it often turns up again, drifts or wavers, which is not a tone.
     if kind < 0.37:
         turn = uniform(0.7, 0.87)
         return [(uniform(0.2, 0.55), low + uniform(0, 1)), (turn, low), (turn + 0.13, low + uniform(1.5, 6))]
-    if kind < 0.6:
+    if kind < 0.42:  # a voice pressed to its floor steps back up as it lets go
+        turn, low = uniform(0.6, 0.85), min(low, uniform(-11, -6))
+        top = low + uniform(2, 6)
+        return [(uniform(0, 0.4), low + uniform(0, 1)), (turn, low), (turn + 0.06, top), (1, top + uniform(-0.5, 1))]
+    if kind < 0.62:
         return [(uniform(0, 0.2), low + uniform(0, 0.5)), (uniform(0.2, 0.7), low), (1, low + uniform(0, 2.2))]
-    if kind < 0.7:
+    if kind < 0.71:
         return [(uniform(0.05, 0.35), low), (uniform(0.45, 0.7), low + uniform(0, 1.2)), (1, low - uniform(0.5, 3))]
     return [(uniform(0.05, 0.5), low + uniform(0, 1)), (0.8, low), (1, low - _size(random, 1.0, 0.9))]

@@ -26,6 +26,8 @@ class Speaker:
     mismatch_share: float  # of APs, those whose first tone defies the onset
     microprosody: float  # scales what consonants do to pitch
     creakiness: float
+    db_per_st: float  # how loudness follows pitch
+    thinness: float  # 1 for a full band; a telephone weakens nasals and close vowels more
     echo_s: float
     noise_db: float  # the floor, below the loudest vowels
     boundary_error_s: float  # of the syllable tier
@@ -93,7 +95,9 @@ def draw_speaker(random: Random) -> Speaker:
         mismatch_share=random.choice((0.01, 0.01, 0.02, 0.1)),
         microprosody=random.uniform(0.4, 1.5),
         creakiness=random.random() ** 2,
-        echo_s=random.uniform(0.03, 0.15) if random.random() < (0.6 if lively else 0.1) else 0.0,
+        db_per_st=random.uniform(0, 0.8),
+        thinness=random.choice((1, 1, 1.5, 2.5)),
+        echo_s=random.uniform(0.03, 0.15) if random.random() < (0.6 if lively else 0.25) else 0.0,
         noise_db=random.uniform(-45, -20) if random.random() < 0.4 else -60.0,
         boundary_error_s=random.choice((0.008, 0.015, 0.015, 0.02, 0.035)),
         even_syllables=random.random() < (0.7 if clipped else 0.03),

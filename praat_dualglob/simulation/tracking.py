@@ -35,7 +35,7 @@ class _Signal:
     def add_syllable(self, syllable: Segmented, *, first: bool) -> None:
         random, onset = self.random, syllable.onset
         consonant = self.frames(syllable.start_s, syllable.vowel_s)
-        level_db = random.gauss(0, 2)
+        level_db = random.gauss(0, 1 + self.speaker.thinness)
         self.level_db[self.frames(syllable.start_s, syllable.closure_s)] = level_db
         self.level_db[self.frames(syllable.closure_s, syllable.end_s)] = random.uniform(-35, -15)
         self.periodicity[self.frames(syllable.voice_s, syllable.closure_s)] = 1
@@ -56,12 +56,12 @@ class _Signal:
             self.level_db[narrow] = level_db - random.uniform(4, 26 if onset == "lenis" else 18)
             self.periodicity[narrow] *= random.uniform(0.45, 1)
         else:
-            self.level_db[consonant] = level_db - random.uniform(0, 6)
+            self.level_db[consonant] = level_db - random.uniform(0, 6) * self.speaker.thinness
         if syllable.closure_s < syllable.end_s:
             self.bend(syllable.closure_s - 0.04, syllable.closure_s, 0, random.gauss(-1.2, 1.3))
         if random.random() < 0.012:  # the tracker misses it, or errs by an octave
             self.periodicity[self.frames(syllable.start_s, syllable.end_s)] = 0
-        elif random.random() < 0.006:
+        elif random.random() < 0.003:
             self.pitch_st[self.frames(syllable.voice_s, syllable.closure_s)] += random.choice((-12, -12, 12))
 
     def end_ip(self, syllable: Segmented, tone: str) -> None:
@@ -87,10 +87,10 @@ def simulate_track(
             signal.add_syllable(syllable, first=number == 0)
         if phrase.boundary_tone:
             signal.end_ip(phrase.syllables[-1], phrase.boundary_tone)
-    noise = np.random.default_rng(random.getrandbits(64)).standard_normal((5, len(melody_st)))
+    noise = np.random.default_rng(random.getrandbits(64)).standard_normal((6, len(melody_st)))
     frames = np.arange(len(melody_st))
 
-    level_db = signal.level_db + 0.5 * melody_st + 3 * smooth(noise[0], 3)
+    level_db = signal.level_db + speaker.db_per_st * melody_st.clip(max=8) + 3 * smooth(noise[0], 3)
     if speaker.echo_s:
         decay_db = frames * step_s * 15 / speaker.echo_s
         level_db = np.maximum(level_db, np.maximum.accumulate(level_db + decay_db) - decay_db - 5)
@@ -102,12 +102,16 @@ def simulate_track(
     previous = np.maximum.accumulate(np.where(voiced, frames, 0))
     carried = (frames - previous) * step_s <= random.uniform(0, 0.02) + speaker.echo_s * (0.6 + smooth(noise[1], 8))
     carried &= previous > 0
-    pitch_st = signal.pitch_st[previous] + 0.5 * smooth(noise[2], 3) + random.uniform(0.02, 0.12) * noise[3]
+    pitch_st = signal.pitch_st[previous] + 0.5 * smooth(noise[2], 3) + random.uniform(0.01, 0.06) * noise[3]
+    # An echo holds the pitch back, and makes it waver.
+    pitch_st = np.interp(frames - 0.08 * speaker.echo_s / step_s, frames, pitch_st)
+    pitch_st += 7 * speaker.echo_s * smooth(noise[5], 0.012 / step_s)
     periodicity = smooth(np.where(voiced, signal.periodicity, 0.75 * carried * (speaker.echo_s > 0)), 0.008 / step_s)
-    periodicity *= power / (power + floor) * (1 - abs(smooth(noise[4], 2)) * random.uniform(0.05, 0.4))
-    periodicity -= 0.08 * abs(np.gradient(signal.pitch_st)).clip(max=3)
+    periodicity *= power / (power + floor) * (1 - abs(smooth(noise[4], 2)) * random.uniform(0.02, 0.35))
+    periodicity -= 0.03 * abs(np.gradient(signal.pitch_st)).clip(max=3)
+    periodicity = 1 - (1 - periodicity.clip(0, 1)) ** random.uniform(1, 1.8)  # by how much of the band is noise
     found = (voiced | carried) & (periodicity > 0.35)
-    f0_hz = to_hertz(np.round(pitch_st + to_semitones(speaker.median_hz), 1))
+    f0_hz = to_hertz(pitch_st + to_semitones(speaker.median_hz))
     intensity_db = 10 * np.log10(power + floor) - 20
     if speaker.bare:
         periodicity, intensity_db = np.ones_like(periodicity), np.where(found, -20, -35)

@@ -15,7 +15,7 @@ def simulate_examples(
     """Some speakers are pooled over their utterances, so that the model serves `--speaker` too."""
     parts: list[Examples] = []
     total = 0
-    speakers = simulate_speakers(seed=seed, step_s=recipe.tracker.hop_length / recipe.tracker.sr)
+    speakers = simulate_speakers(seed=seed, step_s=recipe.tracker.step_s)
     while total < count:
         voices = [LabelledVoice(u.track, u.phrases, u.patterns, u.boundary_tones, u.speaker) for u in next(speakers)]
         # Clips are of little use without their speaker's range.

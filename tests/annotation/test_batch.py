@@ -14,7 +14,7 @@ import soundfile
 
 from praat_dualglob import __version__
 from praat_dualglob.annotation import batch, scheduling
-from praat_dualglob.annotation.file_job import FileJob
+from praat_dualglob.annotation.file_job import FileJob, Outcome
 from praat_dualglob.annotation.provenance import recorded_runs
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.annotation.workers import Crash, Workers, report_part
@@ -205,7 +205,11 @@ def test_pitch_is_pooled_only_on_request_and_labels_do_not_depend_on_jobs(corpus
 def test_an_unexpected_exception_is_reported_for_its_file(corpus):
     before, path = snapshot(corpus), corpus / "s1/a.TextGrid"
     recording = Recording(path, path.with_suffix(".wav"), "a.TextGrid", "s1", "")
-    problem = FileJob(Settings()).annotate(recording, track="not a track").problem
+    tasks = [methodcaller("annotate", recording, track=track) for track in ("not a track", None)]
+    with Workers(FileJob(Settings(), corpus.parent / "out"), 1) as workers:
+        failed, done = scheduling.outcomes_of(workers, tasks, [recording] * 2, [1, 1], lambda part: None)
+    problem = failed.problem
+    assert done.is_changed
     assert problem.name == "a.TextGrid" and problem.message.startswith("unexpected AttributeError")
     assert snapshot(corpus) == before
 
@@ -218,6 +222,10 @@ class Job:
             raise UsageError("no such device")
         print("chatter")
         return number * 10
+
+    def outcome(self, number):
+        yield
+        return Outcome(kept=self.work(number))
 
     def wait_for(self, path):
         report_part(0.5)
@@ -267,6 +275,15 @@ def test_a_dead_worker_costs_one_task():
             list(workers.map([methodcaller("work", -1)]))
     assert isinstance(results.pop(2), Crash)
     assert results == [0, 10, 30, 40, 50]
+
+
+def test_a_worker_that_dies_in_a_group_of_files_costs_one_file():
+    recordings = [Recording(None, None, str(number), "", "") for number in range(6)]
+    tasks = (methodcaller("outcome", number) for number in range(6))
+    with Workers(Job(), 2) as workers:
+        outcomes = list(scheduling.outcomes_of(workers, tasks, recordings, [1] * 6, lambda part: None))
+    assert outcomes.pop(2).problem.name == "2"
+    assert [outcome.kept for outcome in outcomes] == [0, 10, 30, 40, 50]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")

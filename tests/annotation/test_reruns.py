@@ -255,3 +255,14 @@ def test_decisions_mark_their_aps_and_move_their_points(run, first, model, audio
     for wrong, cause in ((Decision(0, 0.1), "no annotated AP"), (Decision(0.2, 1.0, "HHH"), "16 patterns")):
         with pytest.raises(DualGlobError, match=cause):
             decide(first, wrong)
+
+
+def test_an_unsure_boundary_tone_stays_until_a_person_changes_how_the_pattern_ends(model):
+    silenced = sound()
+    silenced.values[0, silenced.xs() > 2.39] = 0
+    audio = Audio.from_praat(silenced)
+    grid = annotate_grid(audio, grid_of(), model, Settings()).grid
+    assert (texts(grid, "dg-pattern")[-1][-1], texts(grid, "dg-tones")[-1]) == ("L", "X%?")
+    for pattern, tone in (None, "X%?"), ("HLL", "X%?"), ("LHLH", "H%"):
+        decided = apply_decisions(grid, [Decision(1.6, 2.6, pattern)], audio, model.recipe.tracker, Settings())
+        assert read_entries(decided.tiers)[-1].boundary_tone == tone

@@ -22,7 +22,7 @@ def grids(folder):
 def test_it_gives_the_command_lines_textgrids_and_table(corpus, tmp_path):
     before, csv = grids(corpus), tmp_path / "aps.csv"
     result = annotate_corpus(str(corpus), out=tmp_path / "out", speaker="folder", f0_points=2)
-    assert (result.files, result.problems, grids(corpus)) == (5, (), before)
+    assert (result.files, result.problems, grids(corpus)) == (6, (), before)
     assert main(["annotate", str(corpus), "--table", str(csv), "--speaker=folder", "--f0-points=2"]) == 0
     assert grids(tmp_path / "out") == grids(corpus) != before
     read = pd.read_csv(csv, dtype={"sex": str, "flags": str})
@@ -44,7 +44,7 @@ def test_the_embeddings_are_those_that_the_labels_came_from(corpus, speaker):
 
 def test_a_failed_file_is_listed_with_a_warning(corpus):
     (corpus / "man/coffee.wav").write_text("nonsense")
-    with pytest.warns(UserWarning, match="1 of 5 files failed.*man/coffee"):
+    with pytest.warns(UserWarning, match="1 of 6 files failed.*man/coffee"):
         result = annotate_corpus(corpus, embeddings=True)
     assert [problem.name for problem in result.problems] == ["man/coffee.TextGrid"]
     assert len(result.table) == len(result.embeddings) == 19
@@ -95,7 +95,7 @@ def test_the_example_script_runs(examples, tmp_path):
     printed = subprocess.check_output([sys.executable, examples / "use_from_python.py", tmp_path / "out"], text=True)
     assert "0.30 s  LHLH  L +H L+ Ha" in printed
     assert (tmp_path / "out/family.png").read_bytes().startswith(b"\x89PNG")
-    assert len(pd.read_csv(tmp_path / "out/aps.csv")) == 24
+    assert len(pd.read_csv(tmp_path / "out/aps.csv")) == 27
     assert isinstance(parselmouth.read(str(tmp_path / "out/man/coffee.TextGrid")), parselmouth.TextGrid)
 
 
@@ -113,4 +113,4 @@ def test_the_r_example_reads_the_table(examples, program, tmp_path, locale):
     printed = subprocess.check_output(command, text=True, env=os.environ | {"LC_ALL": locale})
     assert "rise_st" in printed
     medial = table["boundary_tone"].isna().sum()
-    assert printed.splitlines()[-1] == f"file 14 007 F {ord('영')} TRUE {medial}"
+    assert printed.splitlines()[-1] == f"file 17 007 F {ord('영')} TRUE {medial}"

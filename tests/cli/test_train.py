@@ -147,8 +147,8 @@ def test_an_out_folder_needs_no_audio_option_and_its_unchecked_answers_teach_not
     out, model = tmp_path / "out", tmp_path / "model"
     assert run("annotate", examples, "--out", out, "--quiet") == 0
     assert train(out, model, "--label-tier", "dg-pattern", "--from", "default") == 2
-    assert "Left out 24: the model's own answer" in capsys.readouterr().err
+    assert "Left out 27: the model's own answer" in capsys.readouterr().err
     for path in out.glob("*/*.TextGrid"):  # A tier that agrees with the model throughout would count as a copy.
         edit_file(path, lambda grid: relabelled(grid, "pattern", 0, "HL"))
     assert train(out, model, "--label-tier", "pattern", "--from", "default") == 0
-    assert "Found 24 labelled APs" in capsys.readouterr().out
+    assert "Found 27 labelled APs" in capsys.readouterr().out

@@ -94,3 +94,19 @@ def test_any_phrases_on_any_track_give_finite_input(seed):
     phrases = [Phrase(e[0], e[-1], "", tuple(map(Syllable, e, e[1:]))) for e in edges_s]
     for settings in (WARPED, ContourSettings()):
         assert np.isfinite(contours_of(pitch_st, phrases, settings).values).all()
+
+
+@pytest.mark.parametrize(("shape", "gap_s"), [((8, 20), 0.15), ((13, 14), 0.15), ((11, 11), 0.12), ((-9, -18), 0.15)])
+def test_an_excursion_far_outside_the_usual_range_is_not_folded_back(shape, gap_s):
+    pitch_st, phrases = sentence(*APS[:2], ("먹었을까", (-3, 1, -3, shape)))
+    last = phrases[-1].syllables[-1]
+    pitch_st[track_of(pitch_st).frames(last.start_s + 0.08 - gap_s, last.start_s + 0.08)] = np.nan
+    np.testing.assert_allclose(clean_pitch(track_of(pitch_st), phrases).pitch_st, pitch_st, atol=1e-4)
+
+
+def test_a_faint_buzz_in_a_pause_inside_an_ap_is_dropped():
+    pitch_st = np.concatenate([np.full(30, 5.0), np.full(40, np.nan), np.full(30, 0.0)])
+    track = track_of(pitch_st)
+    track.intensity_db[30:] = -62
+    clean = clean_pitch(track, [Phrase(0, 1, "", (Syllable(0, 1),))])
+    assert np.flatnonzero(clean.weight).tolist() == list(range(30))

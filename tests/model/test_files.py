@@ -76,7 +76,7 @@ def test_other_files_are_refused(tmp_path, content):
 
 def test_a_later_format_asks_for_an_upgrade(tmp_path):
     with pytest.raises(UsageError, match="Upgrade"):
-        read_recipe(altered(tmp_path / "m.safetensors", lambda arrays, about: about.update(format=2)))
+        read_recipe(altered(tmp_path / "m.safetensors", lambda arrays, about: about.update(format=3)))
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -114,5 +114,5 @@ def test_kernels_are_cached_when_the_package_cannot_be_written(tmp_path):
     env.pop("NUMBA_CACHE_DIR", None)
     code = "from praat_dualglob.pitch.tracking import warm_up; warm_up()"
     first, second = (python(code, cwd=tmp_path, env=env) for _ in range(2))
-    assert first.count("data saved") == second.count("data loaded") == 3
+    assert first.count("data saved") == second.count("data loaded") == 6
     assert "data saved" not in second

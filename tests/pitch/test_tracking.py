@@ -8,8 +8,9 @@ from praat_dualglob.model.recipe import DEFAULT
 from praat_dualglob.pitch.track import TrackerSettings
 from praat_dualglob.pitch.tracking import track_pitch, warm_up
 
-WIDE = TrackerSettings(8000, 45, 900, 400, 80)
+PLAIN, WIDE = TrackerSettings(8000, 45, 900, 400, 80), DEFAULT.tracker
 both = pytest.mark.parametrize("method", ["pyin", "praat"])
+either_kind = pytest.mark.parametrize("settings", [PLAIN, WIDE], ids=["plain", "gliding"])
 
 
 def voice(f0_hz, duration_s=1.0, sr=8000, end_hz=None):
@@ -24,9 +25,10 @@ def assert_same(a, b):
 
 
 @both
+@either_kind
 @pytest.mark.parametrize(("f0_hz", "sr"), [(70, 8000), (120, 96000), (230, 22050), (500, 44100)])
-def test_a_rise_is_tracked_at_the_right_times(method, f0_hz, sr):
-    track = track_pitch(voice(f0_hz, sr=sr, end_hz=1.5 * f0_hz), sr, WIDE, method=method, start_s=7.0)
+def test_a_rise_is_tracked_at_the_right_times(method, settings, f0_hz, sr):
+    track = track_pitch(voice(f0_hz, sr=sr, end_hz=1.5 * f0_hz), sr, settings, method=method, start_s=7.0)
     np.testing.assert_allclose(track.times_s, 7 + np.arange(101) / 100)
     np.testing.assert_allclose(track.f0_hz[5:-5], f0_hz * 1.5 ** (track.times_s[5:-5] - 7), rtol=0.012)
     assert track.voicing[5:-5].min() > 0.95
@@ -35,7 +37,7 @@ def test_a_rise_is_tracked_at_the_right_times(method, f0_hz, sr):
 @both
 @pytest.mark.parametrize(("first_hz", "second_hz"), [(70, 500), (450, 90), (110, 220)])
 def test_a_brief_quiet_second_voice_is_tracked(method, first_hz, second_hz):
-    pause = np.zeros(1600, np.float32)  # pYIN's pitch moves two semitones a frame at most, even while unvoiced.
+    pause = np.zeros(1600, np.float32)
     samples = np.concatenate([voice(first_hz, 5), pause, voice(second_hz, 0.6) / 10, pause, voice(first_hz, 5)])
     f0_hz = track_pitch(samples, 8000, WIDE, method=method).f0_hz
     np.testing.assert_allclose(f0_hz[10:490], first_hz, rtol=0.01)
@@ -61,7 +63,7 @@ def test_voicing_is_the_periodic_share_of_the_power(method):
     samples = voice(160, 3)
     samples += np.random.default_rng(2).normal(0, samples.std() / 2, len(samples))
     # A period between two samples is interpolated, which smooths white noise and adds up to 0.05.
-    assert 0.78 < np.median(track_pitch(samples, 8000, WIDE, method=method).voicing) < 0.85
+    assert 0.78 < np.median(track_pitch(samples, 8000, PLAIN, method=method).voicing) < 0.85
 
 
 @both
@@ -113,9 +115,10 @@ def test_intensity_is_relative_to_full_scale_and_shows_a_short_dip(method):
 
 
 @both
+@either_kind
 @pytest.mark.parametrize("length", [0, 1, 500, 16000])
-def test_silence_is_unvoiced(method, length):
-    track = track_pitch(np.zeros(length, np.float32), 16000, WIDE, method=method)
+def test_silence_is_unvoiced(method, settings, length):
+    track = track_pitch(np.zeros(length, np.float32), 16000, settings, method=method)
     assert np.isnan(track.f0_hz).sum() == len(track.f0_hz) == 1 + length // 160
     assert not track.voicing.any()
     assert (track.intensity_db == -120).all()

@@ -24,11 +24,11 @@ def test_annotate_in_place_and_report(praat, corpus, labelled_examples):
     said = praat.run(
         praat.entry("annotate_folder", corpus, 0, IN_PLACE, 1, "not given", *OPTIONS), praat.entry("report", corpus, 1)
     )
-    assert "Annotated 24 APs in 5 files." in said
+    assert "Annotated 27 APs in 6 files." in said
     assert "1 file failed and stayed as before:\nbad.TextGrid: " in said
     assert grids(corpus) == grids(labelled_examples)
-    assert len((corpus / "ap-tones.csv").read_text("utf-8").splitlines()) == 25
-    assert "Report on 24 APs in 5 files" in said
+    assert len((corpus / "ap-tones.csv").read_text("utf-8").splitlines()) == 28
+    assert "Report on 27 APs in 6 files" in said
     assert (praat.home / "opened").read_text().strip() == (corpus / "ap-tones.html").as_uri()
 
 
@@ -44,7 +44,7 @@ def test_a_missing_folder(praat, tmp_path):
 
 @pytest.mark.parametrize(
     ("method", "message"),
-    [("adapt a model", "Adapted to 24 APs of 2 speakers."), ("train from nothing", "on 24 APs for 2 epochs.")],
+    [("adapt a model", "Adapted to 27 APs of 2 speakers."), ("train from nothing", "on 27 APs for 2 epochs.")],
 )
 def test_make_a_model(praat, corpus, method, message):
     said = praat.run(praat.entry("train", corpus, 0, "not given", "pattern", "", "", "", method, 2, "", "내 모델.bin"))

@@ -121,7 +121,7 @@ def test_each_speaker_has_their_own_tiers(corpus):
     (corpus / WEATHER).write_bytes(grid.with_tiers(doubled, remove=[1, 2]).to_bytes())
     annotate_files([corpus / WEATHER], Settings())
     steps, said = ask(corpus)
-    assert "Left out of the review: 2 files." in said
+    assert "Left out of the review: 3 files." in said
     click(corpus, next(step for step in steps if step["text"] == "을 - 내일은"), "LL")
     blind = ask(corpus, size="12", seed="1")[0]
     click(corpus, next(step for step in blind if step["text"] == "갑 - 비가"), "HH")
@@ -144,7 +144,7 @@ def test_a_blind_sample_is_reproducible_and_tells_nothing(labelled):
 
 
 def test_a_blind_label_is_never_rewritten(labelled):
-    first, second, *_ = in_weather(ask(labelled, size="24", seed="1")[0])
+    first, second, *_ = in_weather(ask(labelled, size="27", seed="1")[0])
     click(labelled, first, "LH")
     click(labelled, second, "LH")
     mine = Item(first["start"], first["end"], "HH")

@@ -61,11 +61,11 @@ def test_no_audio_leaves_the_sound_out_and_the_contours_in(report, corpus):
 def test_an_out_folder_finds_its_sounds_by_the_record_or_by_audio(raw, tmp_path):
     out, page = tmp_path / "out", tmp_path / "page.html"
     annotate_corpus(raw, out=out)
-    assert (write_report([out], page).clips, write_report([out / "man"], page).clips) == (24, 10)
+    assert (write_report([out], page).clips, write_report([out / "man"], page).clips) == (27, 10)
     moved = raw.rename(tmp_path / "moved")
     assert write_report([out], page).clips == 0
     assert main(["report", str(out), "--audio", str(moved), "--out", str(page)]) == 0
-    assert len(data_of(page.read_text("utf-8"))["clips"]) == 24
+    assert len(data_of(page.read_text("utf-8"))["clips"]) == 27
 
 
 def test_the_recorded_tiers_and_speakers_are_used(report, raw, table):
@@ -74,7 +74,7 @@ def test_the_recorded_tiers_and_speakers_are_used(report, raw, table):
     annotate_corpus(raw, ap_tier="mine", speaker="prefix:2")
     source = report(raw)
     assert words(source, "text") == list(table["text"])
-    assert set(words(source, "speaker")) == {"co", "sc", "fa", "qu", "we"}
+    assert set(words(source, "speaker")) == {"co", "sc", "fa", "qu", "su", "we"}
     (raw / "praat-dualglob.json").unlink()
     assert "AP text not found" in report(raw)
 
@@ -93,7 +93,7 @@ def test_a_bad_file_costs_only_itself_and_shows_no_path(report, corpus, examples
     (corpus / "woman/family.wav").write_text("nonsense")
     shutil.copy(examples / "man/school.TextGrid", corpus / "man")
     source = report(corpus, "--reference-tier", "pattern", status=1)
-    assert (len(data_of(source)["start"]), len(data_of(source)["clips"])) == (14, 10)
+    assert (len(data_of(source)["start"]), len(data_of(source)["clips"])) == (17, 13)
     printed = capsys.readouterr().err
     for name in ("man/coffee.TextGrid", "man/school.TextGrid", "woman/family.TextGrid"):
         assert f"<li>{name}</li>" in source
@@ -139,7 +139,7 @@ def test_with_nothing_to_show_no_page_is_written(raw, corpus, tmp_path, capsys):
 
 def test_the_methods_follow_the_recorded_settings(report, raw, corpus, tmp_path):
     text = methods_of(report(corpus))
-    for claim in ("24 accentual phrases", "5 recordings", "simulated F0 contours", "pYIN", "within each", "a prior"):
+    for claim in ("27 accentual phrases", "6 recordings", "simulated F0 contours", "pYIN", "within each", "a prior"):
         assert claim in text
     assert "[" not in text and "agreed with" not in text
     model = shutil.copy(SHIPPED, tmp_path / "mine.safetensors")
@@ -148,6 +148,15 @@ def test_the_methods_follow_the_recorded_settings(report, raw, corpus, tmp_path)
     for claim in ("mine.safetensors", "[describe its data]", "autocorrelation", "all of their", "was not used"):
         assert claim in methods_of(source)
     assert "simulated" not in source and "Mauch" not in source and tmp_path.name not in source
+
+
+def test_a_record_of_the_first_release_is_described_by_its_own_tracker(report, corpus):
+    assert "follows glides" in methods_of(report(corpus))
+    path = corpus / "praat-dualglob.json"
+    record = json.loads(path.read_bytes())
+    del record["runs"][0]["pitch"]["follows_glides"]
+    path.write_text(json.dumps(record))
+    assert "tracked with pYIN (Mauch and Dixon 2014) between" in methods_of(report(corpus))
 
 
 def test_mixed_settings_are_all_stated(report, corpus):
@@ -167,7 +176,7 @@ def test_a_missing_or_damaged_record_leaves_a_gap_to_fill(report, corpus, record
     else:
         path.write_text(re.sub(rf"\b{record[0]}\b", record[1], path.read_text()))
     text = methods_of(report(corpus, "--no-audio"))
-    assert "[For 5 recordings, state the model" in text
+    assert "[For 6 recordings, state the model" in text
     assert "simulated" not in text
 
 

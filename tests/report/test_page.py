@@ -29,13 +29,13 @@ def test_the_summaries_count_what_the_table_holds(opened, corpus, table):
     counts = {pattern: int(row[1]) for pattern, row in distribution.items() if row[1] != "0"}
     assert counts == table["pattern"].value_counts().to_dict()
     assert (distribution["LHLH"][3], distribution["LL"][3]) == ("26.8%", "0.1%")  # 2,705 and 8 of the paper's 10,093
-    assert {name: row[0] for name, row in cells(page, "#by-speaker").items()} == {"man": "10", "woman": "14"}
+    assert {name: row[0] for name, row in cells(page, "#by-speaker").items()} == {"man": "10", "woman": "17"}
     assert {name: row[0] for name, row in cells(page, "#by-syllable").items()} == {"2": "5", "3": "9", "4": "10"}
     onsets = {name.split()[0]: int(row[0]) for name, row in cells(page, "#by-onset").items()}
     assert onsets == table["onset"].value_counts().to_dict()
     tones = {tone: int(row[0]) for tone, row in cells(page, "#boundary-tones").items() if row[0] != "0"}
     assert tones == table["boundary_tone"].value_counts().to_dict()
-    assert sum(int(row[0]) for row in cells(page, "#confidences").values()) == 24
+    assert sum(int(row[0]) for row in cells(page, "#confidences").values()) == 27
     assert page.locator("#contours figure").count() == len(counts)
 
 
@@ -54,7 +54,7 @@ def test_the_list_sorts_filters_and_turns_pages(opened, corpus, table):
     page.fill("[name=search]", "영미")
     assert page.text_content("#count") == "No AP matches."
     page.click("[type=reset]")
-    expect(page.locator("#count")).to_have_text("1–20 of 24")
+    expect(page.locator("#count")).to_have_text("1–20 of 27")
 
 
 def test_choosing_an_ap_draws_and_plays_it(opened, corpus):
@@ -86,7 +86,7 @@ def test_the_list_works_from_the_keyboard(opened, corpus):
     assert page.text_content("#ap-title").split()[0] == page.text_content(":focus .text")
     assert page.get_attribute(":focus", "data-position") == "1"
     page.keyboard.press("End")
-    assert (page.text_content("#count"), page.get_attribute(":focus", "data-position")) == ("21–24 of 24", "23")
+    assert (page.text_content("#count"), page.get_attribute(":focus", "data-position")) == ("21–27 of 27", "26")
 
 
 def test_corrections_show_beside_the_models_answer(opened, corpus):
@@ -98,7 +98,7 @@ def test_corrections_show_beside_the_models_answer(opened, corpus):
     assert sorted(column(page, "pattern")) == ["HLL", "unsure"]
     page.select_option("[name=pattern]", "HLL")
     assert "Model saidLHLH" in page.text_content("#ap-facts")
-    assert "accepted or changed 2 APs (8.3%), and gave 2 of them" in page.text_content("#methods-text")
+    assert "accepted or changed 2 APs (7.4%), and gave 2 of them" in page.text_content("#methods-text")
 
 
 def test_labels_and_names_stay_text(opened, raw):
@@ -139,7 +139,7 @@ def test_without_sounds_the_rest_is_there(opened, corpus, table, capsys):
         sound.unlink()
     page = opened(corpus)
     assert "--audio" in capsys.readouterr().err
-    assert "24 of the 24 APs is missing" in page.text_content("#sound-notice")
+    assert "27 of the 27 APs is missing" in page.text_content("#sound-notice")
     assert "no audio" in page.text_content("#audio-notice")
     assert cells(page, "#distribution")["LH"][1] == str(sum(table["pattern"] == "LH"))
     page.fill("[name=search]", "영미네는")

@@ -14,7 +14,7 @@ from praat_dualglob.training.data.contour_tables import Contour, Values
 from praat_dualglob.training.data.labelled import Skipped
 from praat_dualglob.training.examples import LabelledVoice
 
-_PAPER_STEP_S = TrackerSettings.hop_length / TrackerSettings.sr
+_PAPER_STEP_S = TrackerSettings().step_s
 _LEAST_TOP_HZ = 120  # Semitones stay below this, even those re 1 Hz.
 _VOICE_HZ = (25, 1600)
 _MIDDLE_HZ, _SPAN_HZ, _FLOOR_HZ = 200, 80, 50  # the voice that normalised contours are given
@@ -38,7 +38,7 @@ class BarePitch:
         track = self.track
         span = Item(0.0, len(track.f0_hz) * track.step_s, "")
         if self.is_timed or track.step_s > _COARSEST_STEP_S:
-            track = resampled(track, tracker.hop_length / tracker.sr)
+            track = resampled(track, tracker.step_s)
         phrase = self.contour.phrase
         return phrase.voice(track, span, file=self.file, identity=self.identity, extremes_hz=self.extremes_hz)
 

@@ -15,7 +15,7 @@ from praat_dualglob.training.examples import Examples, LabelledVoice, examples_o
 
 def simulate_pairs(count: int, recipe: Recipe, like: Lone, *, seed: int) -> tuple[Examples, Examples]:
     """The same APs in the same order, whole and then cut out."""
-    step_s = recipe.tracker.hop_length / recipe.tracker.sr
+    step_s = recipe.tracker.step_s
     whole, cut = [], []
     for _, own in groupby(simulate_voices(count, seed=seed), lambda voice: voice.speaker):
         voices = [replace(voice, track=resampled(voice.track, step_s)) for voice in own]

@@ -96,7 +96,7 @@ def read_simulation(arrays: dict[str, NDArray[Any]], name: str) -> Source:
         raise DualGlobError("this file of `simulate` has been changed or damaged. Write it again.") from error
 
     def at_step(tracker: TrackerSettings) -> list[LabelledVoice]:
-        return [replace(voice, track=resampled(voice.track, tracker.hop_length / tracker.sr)) for voice in voices]
+        return [replace(voice, track=resampled(voice.track, tracker.step_s)) for voice in voices]
 
     return Source(name, at_step)
 
