@@ -22,6 +22,7 @@ from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Se
 from praat_dualglob.cli.printing import count, progress_bar, warn
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.errors import UsageError
+from praat_dualglob.extras import require
 
 if TYPE_CHECKING:
     from praat_dualglob.model.classifier import Model
@@ -97,6 +98,7 @@ def command(
 
     After an interruption, the same command goes on from the last finished epoch.
     """
+    require("train", "training")
     from praat_dualglob.cli.train_from import adapt, starting_model
     from praat_dualglob.model.files import model_to_bytes
     from praat_dualglob.training.saving import check_model_path, save_model

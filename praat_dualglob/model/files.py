@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load, save
 
 from praat_dualglob.errors import UsageError
+from praat_dualglob.extras import require
 from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS
 from praat_dualglob.model.array_encoder import ArrayEncoder
 from praat_dualglob.model.classifier import Model, feature_count
@@ -77,6 +78,7 @@ def load_model(path: Path | None = None, *, device: str = "auto") -> Model:
 
 
 def _in_torch(path: Path, recipe: Recipe, checked: ArrayEncoder, device: str) -> "Encoder":
+    require("train", f"a model of the {recipe.name} recipe" if recipe.contour.padded else f"--device {device}")
     import torch
 
     from praat_dualglob.model.devices import choose_device

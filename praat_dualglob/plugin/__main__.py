@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.extras import require
 from praat_dualglob.plugin.choices import option_hint
 from praat_dualglob.plugin.messages import JOB_FILES, PartsWanted, Request, Row, read_request, reply_bytes
 
@@ -31,6 +32,8 @@ _ABANDONED_S = 24 * 3600
 def _answer(request: Request) -> list[Row]:
     module, function, form = _ACTIONS[request.text("action")]
     try:
+        if module == "models":
+            require("train", "making a model")
         return getattr(import_module(f"{__package__}.{module}"), function)(request)
     except PartsWanted as wanted:
         return wanted.rows
