@@ -31,12 +31,14 @@ def tidy(tier: Tier) -> Tier:
         for item in tier.items
         if item.text or tier.is_points
     ]
-    return Tier(normalize("NFC", tier.name), tuple(items), tier.is_points, tier.number)
+    return Tier(normalize("NFC", tier.name), tuple(items), tier.is_points, tier.number, tier.span_s)
 
 
 def _from_view(view: Any, number: int) -> Tier:
     items = tuple(Item(float(each.start_time), float(each.end_time), each.text) for each in view)
-    return Tier(view.name, items, isinstance(view, tgt.PointTier), number)
+    return Tier(
+        view.name, items, isinstance(view, tgt.PointTier), number, (float(view.start_time), float(view.end_time))
+    )
 
 
 def _read_tier(textgrid: parselmouth.TextGrid, number: int) -> Tier:
@@ -61,7 +63,7 @@ def fit(tier: Tier, start_s: float, end_s: float) -> Tier:
     fitted = (
         _fit_points(tier.name, items, start_s, end_s) if tier.is_points else _fill(tier.name, items, start_s, end_s)
     )
-    return Tier(tier.name, tuple(fitted), tier.is_points)
+    return Tier(tier.name, tuple(fitted), tier.is_points, span_s=(start_s, end_s))
 
 
 def _fit_points(name: str, items: list[Item], start_s: float, end_s: float) -> list[Item]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 from praat_dualglob.corpus.tiers import Item
-from praat_dualglob.ktobi.patterns import UNKNOWN
+from praat_dualglob.ktobi.patterns import SYMBOLS, UNKNOWN
 
 CHECKED = "checked"  # a person accepted or changed the label or points
 KEPT = "kept"  # the label was found with no record, so nobody knows whose it is
@@ -42,6 +42,12 @@ class Record:
     status: str = ""  # CHECKED, KEPT, or empty where the label and points are the model's
     span_digest: str = ""
     content_digest: str = ""
+
+    @property
+    def symbols(self) -> list[str]:
+        """The points that the tool wrote for this answer."""
+        symbols = list(SYMBOLS.get(self.pattern, ()))
+        return [*symbols[:-1], self.boundary_tone] if self.boundary_tone else symbols
 
     def __str__(self) -> str:
         if self.pattern == UNKNOWN:
@@ -86,17 +92,20 @@ def _digest(text: str, size: int) -> str:
     return blake2b(text.encode(), digest_size=size).hexdigest()
 
 
-def _spelled(items: Iterable[Item]) -> str:
+def _spelled(items: Iterable[Item], shift_s: float = 0.0) -> str:
+    if shift_s:  # Taking it off leaves float noise, which would tip a time that lay half way between two steps.
+        items = [Item(round(start_s - shift_s, 9), round(end_s - shift_s, 9), text) for start_s, end_s, text in items]
     # Tenths of a millisecond: finer than a hand can drag, coarser than any program's rounding on saving.
-    return "\n".join(f"{round(item.start_s * 1e4)} {round(item.end_s * 1e4)} {item.text}" for item in items)
+    return "\n".join([f"{round(start_s * 1e4)} {round(end_s * 1e4)} {text}" for start_s, end_s, text in items])
 
 
-def span_digest(start_s: float, end_s: float) -> str:
-    return _digest(_spelled([Item(start_s, end_s, "")]), 2)
+def span_digest(start_s: float, end_s: float, shift_s: float = 0.0) -> str:
+    """`shift_s` is how much later the times are than when the digest was written."""
+    return _digest(_spelled([Item(start_s, end_s, "")], shift_s), 2)
 
 
-def content_digest(label: str, points: Iterable[Item]) -> str:
-    return _digest(f"{label}\n{_spelled(points)}", 3)
+def content_digest(label: str, points: Iterable[Item], shift_s: float = 0.0) -> str:
+    return _digest(f"{label}\n{_spelled(points, shift_s)}", 3)
 
 
 def tier_digest(items: Iterable[Item]) -> str:

@@ -2,11 +2,12 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
 from praat_dualglob.corpus.record_text import CHECKED, KEPT, Record, content_digest, parse_records, span_digest
+from praat_dualglob.corpus.shifts import Sealed, find_shifts
 from praat_dualglob.corpus.spans import Span, counterpart, overlapping
 from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.errors import DualGlobError
@@ -26,6 +27,9 @@ AP_GONE = "ap-gone"
 OWN_SPAN = "own-span"  # a person moved the label's boundary away from the AP's
 STRAY_POINTS = "stray-points"  # among the model's points are some of a person's
 MISPLACED = frozenset({AP_SPLIT, AP_MERGED, AP_GONE, OWN_SPAN})  # a person's label that may not be of this AP
+
+# People who label on their own agree far less, with the model or each other.
+COPY_SHARE, FEWEST_TO_TELL_A_COPY = 0.95, 20
 
 _MOST_POINTS = 6  # in one AP, as the tool writes them
 
@@ -107,14 +111,31 @@ def read_entries(tiers: Sequence[Tier], prefix: str = "") -> list[Entry]:
     ranges = points_of([item for item, _ in rows], points)
     entries = []
     claimed: set[int] = set()
-    for index, (item, text) in enumerate(rows):
-        found, note = parse_records(text)
+    parsed = [parse_records(text) for _, text in rows]
+    shifts = find_shifts(
+        [
+            Sealed(item, points[own.start : own.stop], found[0] if len(found) == 1 else None)
+            for (item, _), own, (found, _) in zip(rows, ranges, parsed, strict=True)
+        ]
+    )
+    edges_s = records.span_s if records else ()
+    is_placed = any(shift_s is not None for shift_s in shifts)
+    for index, ((item, _), (found, note), around) in enumerate(zip(rows, parsed, _nearest(shifts), strict=True)):
         record = found[0] if found else None
         model_label = "".join(each.pattern for each in found)
         label = item.text if labels else model_label
-        moved = record is not None and record.span_digest != span_digest(item.start_s, item.end_s)
+        moved = record is not None and record.span_digest != span_digest(item.start_s, item.end_s, around[0])
+        is_doubtful = False
         if tones:
-            written = _as_written(found, label, points, ranges[index], moved=moved)
+            tries = (_as_written(found, label, points, ranges[index], shift_s, moved=moved) for shift_s in around)
+            written = next((each for each in tries if each is not None), None)
+            if written is None and moved and record and label == model_label:
+                symbols, model_symbols = [points[i].text for i in ranges[index]], record.symbols
+                is_at_edge = item.start_s in edges_s or item.end_s in edges_s or len(around) > 1
+                if is_at_edge and _is_cut_from(symbols, model_symbols):
+                    written = ranges[index]
+                # Nothing tells an AP that was moved in time from one whose boundary and points were both dragged.
+                is_doubtful = not is_placed and symbols == model_symbols and record.status != CHECKED
             unchanged = written is not None
             if written is not None:
                 ranges[index] = written
@@ -122,13 +143,31 @@ def read_entries(tiers: Sequence[Tier], prefix: str = "") -> list[Entry]:
         else:  # removing a whole tier is tidying up, not a verdict on every AP
             unchanged = label == model_label or any(each.status for each in found)
         if labels or unchanged:
-            state = _state(found, unchanged=unchanged)
+            state = State.UNRECORDED if is_doubtful and not unchanged else _state(found, unchanged=unchanged)
             entry = Entry(item.start_s, item.end_s, label, (), record, state, note, moved, joined=len(found) > 1)
             entries.append((entry, index, unchanged))
     return [
         replace(entry, points=tuple(points[i] for i in ranges[index] if unchanged or i not in claimed))
         for entry, index, unchanged in entries
     ]
+
+
+def _nearest(shifts: Sequence[float | None]) -> list[tuple[float, ...]]:
+    """Each AP's own shift, if that is known, and any others of the nearest APs before and after it."""
+
+    def carried(values: Iterable[float | None]) -> list[float | None]:
+        known: list[float | None] = [None]
+        for value in values:
+            known.append(known[-1] if value is None else value)
+        return known[:-1]
+
+    rows = zip(shifts, carried(shifts), reversed(carried(reversed(shifts))), strict=True)
+    return [tuple(dict.fromkeys(each for each in row if each is not None)) or (0.0,) for row in rows]
+
+
+def _is_cut_from(symbols: list[str], whole: list[str]) -> bool:
+    """As when Extract part goes through an AP."""
+    return any(symbols == whole[first : first + len(symbols)] for first in range(len(whole))) and symbols != whole
 
 
 def points_of(spans: Sequence[Span], points: Sequence[Item]) -> list[range]:
@@ -166,20 +205,26 @@ def free_part(span: Span, taken: Sequence[Span]) -> Item | None:
     return Item(start_s, end_s, "") if end_s > start_s else None
 
 
-def _as_written(records: list[Record], label: str, points: Sequence[Item], near: range, *, moved: bool) -> range | None:
+def _as_written(
+    records: list[Record], label: str, points: Sequence[Item], near: range, shift_s: float, *, moved: bool
+) -> range | None:
     """The points with which the records' digests match, or None if the label or points were changed.
 
     A boundary that was dragged on all tiers may have passed over points, and one that was removed has joined labels.
     """
     if len(records) == 1 and not moved:
-        return near if records[0].content_digest == content_digest(label, points[near.start : near.stop]) else None
+        return (
+            near
+            if records[0].content_digest == content_digest(label, points[near.start : near.stop], shift_s)
+            else None
+        )
     labels = [label] if len(records) == 1 else [record.pattern for record in records]
     if not records or "".join(labels) != label:
         return None
 
     def end_of(record: Record, text: str, first: int) -> int | None:
         stops = range(first, min(first + 2 * _MOST_POINTS, len(points)) + 1)
-        return next((i for i in stops if content_digest(text, points[first:i]) == record.content_digest), None)
+        return next((i for i in stops if content_digest(text, points[first:i], shift_s) == record.content_digest), None)
 
     for first in sorted(range(max(near.start - _MOST_POINTS, 0), near.stop + 1), key=lambda i: abs(i - near.start)):
         stop: int | None = first

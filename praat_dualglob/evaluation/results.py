@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 
 from praat_dualglob import __version__
 from praat_dualglob.corpus.discovery import Problem
+from praat_dualglob.corpus.records import BLIND_TIER, COPY_SHARE, FEWEST_TO_TELL_A_COPY, PATTERN_TIER, TONES_TIER
 from praat_dualglob.evaluation.comparison import Choice, Comparison
 from praat_dualglob.evaluation.summary import Scores, score_cases
 
@@ -109,6 +110,11 @@ def _warnings(scores: Scores, comparisons: Sequence[Comparison], labelled_now: i
             "The reference is the APs that a person accepted or changed with the model's answer in view. They are no "
             "random sample, so do not publish these scores as its accuracy: use a blind sample (dg-blind)."
         )
+    elif _seems_copied(comparisons):
+        yield (
+            "The reference agrees with the model more than independent labels do, or is named after its tier. If it "
+            "began as a copy of dg-pattern, these scores are not the model's accuracy: use a blind sample (dg-blind)."
+        )
     if moved := sum(each.moved for each in comparisons):
         yield f"Scored APs whose boundary was moved after the model had answered: {moved:,}. Run annotate again."
     if 0 < labelled_now < files:
@@ -116,6 +122,22 @@ def _warnings(scores: Scores, comparisons: Sequence[Comparison], labelled_now: i
             f"The model's answers come from dg-confidence in {files - labelled_now:,} of the {files:,} files and were "
             "made now for the rest, perhaps with other settings. Give --relabel to label all alike."
         )
+
+
+def _seems_copied(comparisons: Sequence[Comparison]) -> bool:
+    """Independent labels differ from the model about as often as its confidence foretells."""
+    own = [each for each in comparisons if each.by_model and not each.reference_tier.endswith(BLIND_TIER)]
+    if any(name in each.reference_tier for each in own for name in (PATTERN_TIER, TONES_TIER)):
+        return True
+    cases = [
+        (case.reference == case.predicted, case.confidence)
+        for each in own
+        for case in each.cases
+        if case.reference and case.confidence is not None and not case.trained_on
+    ]
+    agreed = sum(agrees for agrees, _ in cases)
+    surplus, spread = agreed - sum(p for _, p in cases), sum(p * (1 - p) for _, p in cases) ** 0.5
+    return len(cases) >= FEWEST_TO_TELL_A_COPY and (agreed >= COPY_SHARE * len(cases) or surplus > 4 * spread)
 
 
 def _notes(scores: Scores, comparisons: Sequence[Comparison]) -> Iterator[str]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from praat_dualglob.corpus.records import (
     BLIND_TIER,
     CONFIDENCE_TIER,
+    COPY_SHARE,
+    FEWEST_TO_TELL_A_COPY,
     PATTERN_TIER,
     TONES_TIER,
     Entry,
@@ -26,9 +28,7 @@ COPIED = (
     "If a person did go through it, remove the dg- tiers"
 )
 
-# People who label on their own agree far less, with the model or each other.
-_COPY_SHARE = 0.95
-_FEWEST_IN_CORPUS, _FEWEST_IN_FILE = 20, 40
+_FEWEST_IN_FILE = 40
 
 
 @dataclass(frozen=True)
@@ -88,9 +88,9 @@ def copies_among(provenances: Sequence[Provenance]) -> list[bool]:
 
     def agrees(group: Sequence[Provenance], fewest: int) -> bool:
         compared = sum(each.compared for each in group)
-        return compared >= fewest and sum(len(each.echoes) for each in group) >= _COPY_SHARE * compared
+        return compared >= fewest and sum(len(each.echoes) for each in group) >= COPY_SHARE * compared
 
-    everywhere = agrees(provenances, _FEWEST_IN_CORPUS)
+    everywhere = agrees(provenances, FEWEST_TO_TELL_A_COPY)
     return [everywhere or each.betrayed or agrees([each], _FEWEST_IN_FILE) for each in provenances]
 
 
