@@ -41,6 +41,7 @@ procedure keepSteps
             if not grid
                 sound$ [.file$] = object$ [reply, .row, "sound"]
                 isLong [.file$] = number (object$ [reply, .row, "long"])
+                soundShift [.file$] = number (object$ [reply, .row, "at"])
             endif
         elsif .kind$ = "step"
             steps += 1
@@ -120,6 +121,9 @@ procedure openCopy
         isShown = numberOfSelected ("Sound") + numberOfSelected ("LongSound")
         if isShown
             shownSound = selected ()
+            if soundShift [shownFile$] <> 0
+                Shift times by: soundShift [shownFile$]
+            endif
         else
             appendInfoLine: shownFile$, ": skipped, since Praat cannot open its sound."
         endif

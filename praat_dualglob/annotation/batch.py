@@ -9,7 +9,7 @@ from operator import methodcaller
 from pathlib import Path
 
 from praat_dualglob.annotation.file_job import FileJob, Histograms, Outcome
-from praat_dualglob.annotation.output import check_out, read_ledger, write_ledger
+from praat_dualglob.annotation.output import LEDGER, check_out
 from praat_dualglob.annotation.provenance import Run, describe_run, record_in_folder, write_record
 from praat_dualglob.annotation.scheduling import Progress, cost_of, outcomes_of, pool_surveys, pools_pitch, worker_count
 from praat_dualglob.annotation.settings import Settings
@@ -17,6 +17,7 @@ from praat_dualglob.annotation.table import Cell, table_writer
 from praat_dualglob.annotation.workers import Workers
 from praat_dualglob.corpus.discovery import Problem, Recording, find_recordings
 from praat_dualglob.corpus.folders import mark_output
+from praat_dualglob.corpus.outputs import read_ledger, write_ledger
 from praat_dualglob.errors import DualGlobError, UsageError
 from praat_dualglob.model.files import read_recipe
 
@@ -36,6 +37,10 @@ class Summary:
     notes: list[Problem] = field(default_factory=list)
     rows: list[list[Cell]] = field(default_factory=list)
     sounds: Path | None = None
+
+    def add_backup(self, path: Path, remark: str) -> None:
+        if remark:
+            self.notes.append(Problem(path.name, "backed up", remark))
 
     def add(self, outcome: Outcome) -> None:
         self.notes += outcome.notes
@@ -70,12 +75,14 @@ def annotate_files(
     is_pooled = pools_pitch(settings, recipe)
     needs_survey = is_pooled and len({each.speaker for each in recordings}) < len(recordings)
     job = FileJob(settings, out, recipe.tracker, model, device, f0_points, bool(table), keep_rows)
-    ledger = read_ledger(out) if out else {}
+    ledger = read_ledger(out / LEDGER) if out else {}
     written: dict[str, str] = {}
     model_digest = ""
     try:
         with ExitStack() as stack:
-            add_rows = stack.enter_context(table_writer(table, f0_points=f0_points)) if table else None
+            add_rows = (
+                stack.enter_context(table_writer(table, summary.add_backup, f0_points=f0_points)) if table else None
+            )
             if out and recordings:
                 mark_output(out)
             workers = stack.enter_context(Workers(job, worker_count(costs, jobs)))
@@ -121,7 +128,7 @@ def check_files(
     """Every problem that `annotate_files` would meet. Nothing is written, and no pitch is tracked."""
     recordings, summary = find_work(paths, settings, out)
     costs = [cost_of(each) // 3 for each in recordings]
-    ledger = read_ledger(out) if out else {}
+    ledger = read_ledger(out / LEDGER) if out else {}
     with Workers(FileJob(settings, out), worker_count(costs, jobs)) as workers:
         tasks = (methodcaller("check", each, ledger.get(each.name, "")) for each in recordings)
         for outcome in outcomes_of(workers, tasks, recordings, costs, lambda part: progress(part, 1)):
@@ -155,16 +162,18 @@ def _record(
     if out:
         first = recordings[0]
         summary.sounds = audio or first.grid_path.parents[first.name.count("/")]
-        is_whole = is_whole and read_ledger(out).keys() <= written.keys()
-        _save(summary, write_ledger, out, written)
+        is_whole = is_whole and read_ledger(out / LEDGER).keys() <= written.keys()
+        _save(summary, write_ledger, out / LEDGER, written)
         _save(summary, record_in_folder, out, run, sounds=summary.sounds, is_whole=is_whole)
         return
     for folder in dict.fromkeys(path if path.is_dir() else path.parent for path in paths):
         _save(summary, record_in_folder, folder, run, sounds=audio, is_whole=is_whole and folder in paths)
 
 
-def _save(summary: Summary, write: Callable[..., None], path: Path, *arguments: object, **options: object) -> None:
+def _save(
+    summary: Summary, write: Callable[..., str | None], path: Path, *arguments: object, **options: object
+) -> None:
     try:
-        write(path, *arguments, **options)
+        summary.add_backup(path, write(path, *arguments, **options) or "")
     except DualGlobError as error:
         summary.notes.append(Problem(path.name, "settings not recorded", str(error)))

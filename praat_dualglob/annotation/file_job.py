@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from praat_dualglob.annotation.output import replaceable, written_digest
+from praat_dualglob.annotation.output import replaceable
 from praat_dualglob.annotation.preparing import Plan, make_plan, stale_tiers, voices_of
 from praat_dualglob.annotation.recording import label_grid, track_audio
 from praat_dualglob.annotation.settings import Settings
@@ -22,6 +22,7 @@ from praat_dualglob.contours.ranges import pitch_histogram
 from praat_dualglob.corpus.audio import Audio, Samples, check_cover, open_audio
 from praat_dualglob.corpus.discovery import Problem, Recording
 from praat_dualglob.corpus.grids import Grid, read_grid
+from praat_dualglob.corpus.outputs import written_digest
 from praat_dualglob.corpus.records import State
 from praat_dualglob.corpus.saving import save_grid_bytes
 from praat_dualglob.corpus.speakers import Speakers, load_speakers
@@ -233,7 +234,7 @@ class FileJob:
     def _open(self, recording: Recording, grid: Grid, plan: Plan, outcome: Outcome) -> Audio:
         assert recording.sound_path
         with _step(BAD_SOUND):
-            audio = open_audio(recording.sound_path, channel=self.settings.options.channel)
+            audio = open_audio(recording.sound_path, channel=self.settings.options.channel).on_clock_of(grid)
         with _step(MISMATCH):
             if note := check_cover(audio, grid, plan.last_labelled_s):
                 outcome.notes.append(Problem(recording.name, MISMATCH, note))

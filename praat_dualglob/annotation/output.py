@@ -3,19 +3,18 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from hashlib import blake2b
 from pathlib import Path
 
 from praat_dualglob.annotation.ownership import LABEL_TIERS, derived_tiers, persons_work
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.corpus.grids import MAX_GRID_MB, Grid, read_grid
+from praat_dualglob.corpus.outputs import written_digest
 from praat_dualglob.corpus.records import annotated_prefixes
-from praat_dualglob.corpus.saving import write_atomically
 from praat_dualglob.corpus.text import read_bytes
 from praat_dualglob.errors import DualGlobError, UsageError
 
-_LEDGER = ".dualglob-written"
+LEDGER = ".dualglob-written"  # It only spares a refusal when the input has changed since.
 
 
 def check_out(out: Path, recordings: Sequence[Recording]) -> None:
@@ -28,25 +27,6 @@ def check_out(out: Path, recordings: Sequence[Recording]) -> None:
         raise UsageError(
             f"--out {out} holds the input itself. Give another folder, or leave out --out to annotate in place."
         )
-
-
-def written_digest(name: str, data: bytes) -> str:
-    return blake2b(name.encode(errors="backslashreplace") + b"\0" + data, digest_size=12).hexdigest()
-
-
-def read_ledger(out: Path) -> dict[str, str]:
-    """The digest of each file as it was written. It only spares a refusal when the input has changed since."""
-    with suppress(OSError):
-        lines = (out / _LEDGER).read_text("utf-8", "replace").split("\n")
-        return {name: digest for digest, _, name in (line.partition(" ") for line in lines) if name}
-    return {}
-
-
-def write_ledger(out: Path, digests: dict[str, str]) -> None:
-    ledger = read_ledger(out)
-    if not digests.items() <= ledger.items():
-        lines = (f"{digest} {name}\n" for name, digest in sorted((ledger | digests).items()))
-        write_atomically(out / _LEDGER, "".join(lines).encode(errors="backslashreplace"))
 
 
 def replaceable(out: Path, recording: Recording, source: Grid, written: str, settings: Settings) -> bytes | None:

@@ -11,7 +11,7 @@ from typing import Any
 from praat_dualglob import __version__
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.corpus.folders import walk
-from praat_dualglob.corpus.saving import write_atomically
+from praat_dualglob.corpus.outputs import write_output
 from praat_dualglob.model.recipe import Recipe
 
 RECORD_NAME = "praat-dualglob.json"
@@ -33,20 +33,23 @@ def describe_run(settings: Settings, recipe: Recipe, model: Path | None, model_d
     }
 
 
-def write_record(path: Path, *runs: Run, sounds: str | None = None) -> None:
+def write_record(path: Path, *runs: Run, sounds: str | None = None) -> str:
+    """Returns what to tell the user about a backup, or nothing."""
     record = {"format": _FORMAT, "runs": list(runs), "sounds": sounds}
-    if record != _read(path):
-        text = json.dumps(record, indent=2, ensure_ascii=False) + "\n"
-        write_atomically(path, text.encode(errors="backslashreplace"))
+    if record == _read(path):
+        return ""
+    text = json.dumps(record, indent=2, ensure_ascii=False) + "\n"
+    return write_output(path, text.encode(errors="backslashreplace"))
 
 
-def record_in_folder(folder: Path, run: Run, *, sounds: Path | None, is_whole: bool) -> None:
+def record_in_folder(folder: Path, run: Run, *, sounds: Path | None, is_whole: bool) -> str:
     """Unless this run made all the labels below `folder` (`is_whole`), earlier runs' settings stay on record."""
     own = folder / RECORD_NAME
     runs = [] if is_whole else [each for each in _read(_nearest(folder)).get("runs", []) if each != run]
-    write_record(own, *runs, run, sounds=str(sounds) if sounds else _read(own).get("sounds"))
+    remarks = [write_record(own, *runs, run, sounds=str(sounds) if sounds else _read(own).get("sounds"))]
     for record in _records_below(folder) if is_whole else ():
-        write_record(record, run, sounds=_read(record).get("sounds"))
+        remarks.append(write_record(record, run, sounds=_read(record).get("sounds")))
+    return "; ".join(filter(None, remarks))
 
 
 def recorded_runs(path: Path) -> list[Run]:

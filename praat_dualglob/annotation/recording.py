@@ -61,6 +61,7 @@ def annotate_grid(
     # Under `only`, forcing reaches the labels in that span, not a whole tier of edited APs.
     stale = stale_tiers(grid, replace(settings, force=settings.force and only is None))
     plan = make_plan(grid, voices_of(grid, settings, stale), stale, force=settings.force)
+    audio = audio.on_clock_of(grid)
     note = check_cover(audio, grid, plan.last_labelled_s)
     track = track_audio(audio, model.recipe.tracker, settings.pitch)
     return replace(label_grid(grid, plan, track, model, settings, only=only), note=note or "")

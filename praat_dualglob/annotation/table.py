@@ -15,6 +15,7 @@ import numpy as np
 from praat_dualglob.contours.cleaning import clean_pitch, to_hertz
 from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
+from praat_dualglob.corpus.outputs import back_up_if_changed, note_written
 from praat_dualglob.corpus.records import Entry, State
 from praat_dualglob.corpus.speakers import Speakers
 from praat_dualglob.corpus.staging import move_over, staged
@@ -147,10 +148,12 @@ def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:
 
 
 @contextmanager
-def table_writer(path: Path, *, f0_points: int = 0) -> Iterator[Callable[[bytes], None]]:
+def table_writer(
+    path: Path, tell: Callable[[Path, str], None], *, f0_points: int = 0
+) -> Iterator[Callable[[bytes], None]]:
     """Yields a function that takes `csv_bytes`. The table is replaced at the end, and only if there was a row.
 
-    A path that will not do is refused at once, before the long run.
+    A path that will not do is refused at once, before the long run. `tell` hears of a backup.
     """
     target = Path(os.path.realpath(path))
     header = _MARK.encode() + csv_bytes([columns(f0_points)])
@@ -168,7 +171,10 @@ def table_writer(path: Path, *, f0_points: int = 0) -> Iterator[Callable[[bytes]
             if temporary.stat().st_size > len(header):
                 with temporary.open("ab") as file:
                     os.fsync(file.fileno())
+                data = temporary.read_bytes()
+                tell(path, back_up_if_changed(path, data))
                 move_over(temporary, target)
+                note_written(path, data)
 
 
 def _check_replaceable(path: Path, target: Path) -> None:

@@ -74,8 +74,8 @@ def command(
     """
     from praat_dualglob.annotation.fresh_labels import FreshLabels
     from praat_dualglob.annotation.provenance import recorded_runs
+    from praat_dualglob.corpus.outputs import write_output
     from praat_dualglob.corpus.records import CONFIDENCE_TIER, PATTERN_TIER, TONES_TIER
-    from praat_dualglob.corpus.saving import write_atomically
     from praat_dualglob.evaluation.comparison import Choice
     from praat_dualglob.evaluation.corpus import evaluate_corpus
     from praat_dualglob.training.data.kinds import is_corpus
@@ -122,7 +122,8 @@ def command(
             from_grids = evaluation.by_model and evaluation.labelled_now < evaluation.files
             earlier = [run for path in paths for run in recorded_runs(path)] if from_grids else []
             earlier = [run for index, run in enumerate(earlier) if earlier.index(run) == index]
-            write_atomically(json, evaluation.to_json(settings=[*earlier, *runs]))
+            if remark := write_output(json, evaluation.to_json(settings=[*earlier, *runs])):
+                warn(f"Note: {remark}")
     finally:  # A long run's scores are shown even if they cannot be saved.
         _show(evaluation, quiet=quiet)
     if nothing:

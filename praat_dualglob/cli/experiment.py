@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +23,7 @@ from praat_dualglob.cli.printing import count, progress_bar, warn
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.errors import UsageError
 from praat_dualglob.experiments.protocol import QUICK, Protocol
+from praat_dualglob.extras import require
 
 
 class Name(StrEnum):
@@ -94,8 +94,7 @@ def command(
     out = out.expanduser()
     if next(folder for folder in (out, *out.parents) if folder.exists()).is_file():
         raise UsageError(f"--out {out} is a file, or lies in one. Give a folder.")
-    if name == Name.baselines and not find_spec("sktime"):
-        raise UsageError("MiniRocket needs sktime. Install praat-dualglob again, as praat-dualglob[experiments].")
+    require("experiments" if name == Name.baselines else "train", f"the experiment {name}")
     base = QUICK if quick else Protocol()
     epochs = epochs or base.epochs
     protocol = replace(
@@ -145,6 +144,8 @@ def command(
     except KeyboardInterrupt:
         warn("Stopped. Finished cells are kept: run the same command to go on.")
         raise
+    for remark in outcome.remarks:
+        warn(f"Note: {remark}")
     if not quiet:
         for table in outcome.tables:
             print(f"\n{as_markdown(table)}")

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import parselmouth
@@ -12,10 +11,8 @@ from numpy.typing import NDArray
 
 from praat_dualglob.corpus.flac import FlacFile
 from praat_dualglob.corpus.sound_files import Channels, SoundFile, open_sound
+from praat_dualglob.corpus.spans import Span
 from praat_dualglob.errors import DualGlobError
-
-if TYPE_CHECKING:
-    from praat_dualglob.corpus.grids import Grid
 
 Samples = NDArray[np.float32]
 
@@ -26,6 +23,7 @@ _BLOCK_SIZE = 2**21
 _PROBES = 64
 _OVERHANG_S = 0.1  # Aligners round up to whole frames.
 _WORTH_A_NOTE_S = 1.0
+_SAME_LENGTH_S = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +47,10 @@ class Audio:
         weights = _weights(len(values), channel, lambda: _covariance(_split(values)))
         mono = _mix(values, weights, start_s=sound.xmin, sr=sr)
         return cls(sr, sound.xmin, sound.xmax, len(mono), lambda first, stop: mono[first:stop], _BLOCK_SIZE)
+
+    def on_clock_of(self, grid: Span) -> "Audio":
+        shift_s = clock_shift_s(self, grid)
+        return replace(self, start_s=self.start_s + shift_s, end_s=self.end_s + shift_s) if shift_s else self
 
     def blocks(self) -> Iterator[Samples]:
         """The whole sound in consecutive pieces, afresh on each call. Do not write into them."""
@@ -86,7 +88,16 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
     return Audio(sr, 0.0, file.sample_count / sr, file.sample_count, read, file.block_size)
 
 
-def check_cover(audio: Audio, grid: "Grid", last_labelled_s: float) -> str | None:
+def clock_shift_s(sound: Span, grid: Span) -> float:
+    """What to add to a sound's times. One as long as its grid starts where the grid does.
+
+    Praat's Extract part preserves times in a TextGrid file, but a WAV file always starts at 0.
+    """
+    is_as_long = abs((sound.end_s - sound.start_s) - (grid.end_s - grid.start_s)) <= _SAME_LENGTH_S
+    return grid.start_s - sound.start_s if is_as_long else 0.0
+
+
+def check_cover(audio: Span, grid: Span, last_labelled_s: float) -> str | None:
     """Refuse a grid whose phrases reach beyond its sound; return a note if the two merely differ by over a second."""
     if last_labelled_s > audio.end_s + _OVERHANG_S or grid.end_s <= audio.start_s:
         raise DualGlobError(

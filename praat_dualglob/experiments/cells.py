@@ -15,8 +15,8 @@ from safetensors.numpy import load, save
 from threadpoolctl import threadpool_limits
 
 from praat_dualglob import __version__
+from praat_dualglob.corpus.saving import write_atomically
 from praat_dualglob.evaluation.scores import accuracy, macro_f1
-from praat_dualglob.experiments.files import write_file
 from praat_dualglob.experiments.folds import held_out
 from praat_dualglob.experiments.protocol import Protocol
 from praat_dualglob.experiments.systems import OWN, Outputs, System, run_system
@@ -112,4 +112,4 @@ def _run_cell(cell: Cell, protocol: Protocol, device: torch.device) -> None:
             outputs = run_system(cell.system, cell.examples[cell.train], cell.examples[cell.test], protocol, device)
     finally:
         torch.set_num_threads(threads)
-    write_file(cell.path, save(outputs))
+    write_atomically(cell.path, save(outputs))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+from praat_dualglob.corpus.outputs import write_output
 from praat_dualglob.errors import UsageError
 from praat_dualglob.experiments import analyses, comparisons
 from praat_dualglob.experiments.cells import Results, cells_of, run_cells
-from praat_dualglob.experiments.files import write_file
 from praat_dualglob.experiments.folds import sample
 from praat_dualglob.experiments.protocol import Protocol, narrowed
 from praat_dualglob.experiments.systems import System
@@ -24,6 +24,7 @@ class Outcome:
 
     tables: list[Table]
     files: list[Path]
+    remarks: list[str]  # about backups
     cells: int
     trained: int
 
@@ -70,7 +71,12 @@ def run_experiment(
     }
     about = f"APs: {len(everything):,}. Speakers: {len(set(everything.speakers)):,}. Scores are mean ± SD over folds."
     page = [f"# Experiment: {name}", "\n".join([about, *protocol.describe(len(everything))])]
-    tables, files = [], []
+    tables, files, remarks = [], [], []
+
+    def write_file(path: Path, data: bytes) -> Path:
+        remarks.append(write_output(path, data))
+        return path
+
     for result in experiments[name](run):
         if isinstance(result, Table):
             tables.append(result)
@@ -80,7 +86,7 @@ def run_experiment(
             files.append(write_file(out / f"{stem}-{result.name}.png", result.png))
             page.append(f"## {result.title}\n\n![{result.title}]({files[-1].name})")
     files.insert(0, write_file(out / f"{stem}.md", ("\n\n".join(page) + "\n").encode()))
-    return Outcome(tables, files, **counts)
+    return Outcome(tables, files, list(filter(None, remarks)), **counts)
 
 
 def _check_data(name: str, examples: Examples) -> None:

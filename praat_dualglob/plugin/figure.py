@@ -52,7 +52,7 @@ def draw_objects(request: Request) -> list[Row]:
         unit for each in read_voices(grid.tiers, settings.options) if each.prefix == prefix for unit in each.units
     ]
 
-    audio = handed_audio(request, [(window.start_s - _CONTEXT_S, window.end_s + _CONTEXT_S)])
+    audio = handed_audio(request, grid, [(window.start_s - _CONTEXT_S, window.end_s + _CONTEXT_S)])
     from_s = max(window.start_s - _CONTEXT_S, audio.start_s)
     samples, tracker = audio.part(from_s, window.end_s + _CONTEXT_S), read_recipe(recording.choices.model).tracker
     track = track_pitch(samples, audio.sr, tracker, method=settings.pitch, start_s=from_s)

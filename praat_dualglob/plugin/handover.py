@@ -11,8 +11,9 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
-from praat_dualglob.corpus.audio import Audio, Samples, open_audio
+from praat_dualglob.corpus.audio import Audio, Samples, clock_shift_s, open_audio
 from praat_dualglob.corpus.grids import Grid
+from praat_dualglob.corpus.tiers import Item
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.plugin.messages import PartsWanted, Request
 
@@ -31,18 +32,22 @@ def handed_opening(request: Request) -> Audio:
     return Audio.from_praat(_read(request, ".opening")[0], channel=1)
 
 
-def handed_audio(request: Request, spans_s: Iterable[tuple[float, float]]) -> Audio:
-    """The sound, which may be silent outside `spans_s`. Call it before any change: the request may come again."""
+def handed_audio(request: Request, grid: Grid, spans_s: Iterable[tuple[float, float]]) -> Audio:
+    """The sound on the grid's clock. It may be silent outside `spans_s`.
+
+    Call it before any change: the request may come again.
+    """
     if long_sound := request.fields.get("sound_file"):
-        return open_audio(Path(long_sound))
+        return open_audio(Path(long_sound)).on_clock_of(grid)
     start_s, end_s = float(request.text("sound_start")), float(request.text("sound_end"))
     if "has_parts" in request.fields:
-        return _joined(_read(request, ".parts"), start_s, end_s)
+        return _joined(_read(request, ".parts"), start_s, end_s).on_clock_of(grid)
     [opening] = _read(request, ".opening")
-    wanted = _merged((max(left_s, start_s), min(right_s, end_s)) for left_s, right_s in spans_s)
+    shift_s = clock_shift_s(Item(start_s, end_s, ""), grid)
+    wanted = _merged((max(left_s - shift_s, start_s), min(right_s - shift_s, end_s)) for left_s, right_s in spans_s)
     if wanted and not (opening.xmin <= wanted[0][0] and wanted[-1][1] <= opening.xmax):
         raise PartsWanted(wanted)
-    return _joined([opening], start_s, end_s)
+    return _joined([opening], start_s, end_s).on_clock_of(grid)
 
 
 def _read(request: Request, suffix: str) -> list[Any]:

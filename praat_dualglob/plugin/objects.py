@@ -62,7 +62,9 @@ def annotate_objects(request: Request) -> list[Row]:
     only = (float(request.text("from")), float(request.text("to"))) if "from" in request.fields else None
     try:
         model = load_model(choices.model)
-        annotation = annotate_grid(handed_audio(request, ALL), recording.grid, model, choices.settings, only=only)
+        annotation = annotate_grid(
+            handed_audio(request, recording.grid, ALL), recording.grid, model, choices.settings, only=only
+        )
     except DualGlobError as error:
         raise DualGlobError(f"{error}\n{remembered}".strip()) from error
     if has_form:

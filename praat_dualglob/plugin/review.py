@@ -30,7 +30,9 @@ def review_objects(request: Request) -> list[Row]:
     if verdicts := read_journal(journal):
         try:
             tracker = read_recipe(choices.model).tracker
-            audio = handed_audio(request, [(each.start_s - _CONTEXT_S, each.end_s + _CONTEXT_S) for each in verdicts])
+            audio = handed_audio(
+                request, grid, [(each.start_s - _CONTEXT_S, each.end_s + _CONTEXT_S) for each in verdicts]
+            )
             grid, tally = apply_verdicts(grid, verdicts, audio, tracker, choices.settings)
         except DualGlobError as error:
             raise DualGlobError(f"{error}\nYour decisions are kept, and the next review will write them.") from error

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from praat_dualglob.annotation.provenance import recorded_sounds
 from praat_dualglob.annotation.settings import Settings
-from praat_dualglob.corpus.audio import open_audio
+from praat_dualglob.corpus.audio import clock_shift_s, open_audio
 from praat_dualglob.corpus.discovery import NO_GRID, Recording, find_recordings
 from praat_dualglob.corpus.grids import Grid, read_grid
 from praat_dualglob.corpus.options import CorpusOptions
@@ -101,8 +101,9 @@ def _shown(
             assert sound
             options = _recorded(recording.grid_path.parent)[0].options
             own = step_rows(grid, by_file[recording.name], options, is_blind=bool(sample))
-            is_long = sound.stat().st_size > _LONG_SOUND_BYTES
-            place: Row = {"file": recording.name, "sound": str(sound), "long": int(is_long)}
+            shift_s = clock_shift_s(open_audio(sound), grid) if grid.start_s else 0.0
+            is_long = sound.stat().st_size > _LONG_SOUND_BYTES and not shift_s  # Praat cannot shift a LongSound.
+            place: Row = {"file": recording.name, "sound": str(sound), "long": int(is_long), "at": shift_s}
             copies.append(copy_row(grid, is_blind=bool(sample)) | place)
             rows |= own
     return copies + [rows[step] for step in steps if step in rows]
@@ -143,7 +144,7 @@ def _write(recording: Recording, verdicts: Sequence[Verdict]) -> Tally:
     assert recording.sound_path
     settings, tracker = _recorded(recording.grid_path.parent)
     grid = _read(recording)
-    audio = open_audio(recording.sound_path, channel=settings.options.channel)
+    audio = open_audio(recording.sound_path, channel=settings.options.channel).on_clock_of(grid)
     new, tally = apply_verdicts(grid, verdicts, audio, tracker, settings)
     save_grid(new, recording.grid_path, expected=grid.raw)
     return tally

@@ -11,6 +11,7 @@ import numpy as np
 import soxr
 
 from praat_dualglob.corpus.audio import Samples, open_audio
+from praat_dualglob.corpus.spans import Span
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.report.reading import Row
 
@@ -30,10 +31,10 @@ def least_confident(rows: Sequence[Row], audible: Sequence[int], count: int) -> 
     return ranked[: max(int(np.searchsorted(ends_s, count * _MEAN_S)), 1)]
 
 
-def cut_clips(sound: Path, channel: int | None, spans_s: dict[int, tuple[float, float]]) -> dict[int, str]:
+def cut_clips(sound: Path, channel: int | None, clock: Span, spans_s: dict[int, tuple[float, float]]) -> dict[int, str]:
     """A WAV file in base64 for each span, under the span's key. None, if the sound has gone since it was read."""
     with suppress(DualGlobError):
-        audio = open_audio(sound, channel=channel)
+        audio = open_audio(sound, channel=channel).on_clock_of(clock)
         parts = {
             key: audio.part(start_s, min(end_s, start_s + _LONGEST_S)) for key, (start_s, end_s) in spans_s.items()
         }

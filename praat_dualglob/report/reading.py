@@ -25,6 +25,7 @@ from praat_dualglob.corpus.records import (
 )
 from praat_dualglob.corpus.spans import counterpart
 from praat_dualglob.corpus.tier_choice import SPEAKER_SEPARATOR
+from praat_dualglob.corpus.tiers import Item
 from praat_dualglob.corpus.voices import Voice, read_voices
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.hangul import onset_class
@@ -82,6 +83,7 @@ class Reading:
     problem: Problem | None = None
     notes: list[Problem] = field(default_factory=list)
     has_sound: bool = False
+    sound_s: Item = Item(0, 0, "")  # on the grid's clock
     derived: frozenset[str] = frozenset()
 
 
@@ -128,7 +130,8 @@ def _track(source: Source, grid: Grid, last_s: float, reading: Reading) -> Pitch
         reading.notes.append(Problem(recording.name, NO_SOUND, message))
         return None
     try:
-        audio = open_audio(recording.sound_path, channel=source.options[0].channel)
+        audio = open_audio(recording.sound_path, channel=source.options[0].channel).on_clock_of(grid)
+        reading.sound_s = Item(audio.start_s, audio.end_s, "")
         cause = MISMATCH
         if note := check_cover(audio, grid, last_s):
             reading.notes.append(Problem(recording.name, MISMATCH, note))

@@ -14,7 +14,7 @@ from praat_dualglob.annotation.workers import Crash, Workers
 from praat_dualglob.corpus.discovery import Problem, Recording, find_recordings
 from praat_dualglob.corpus.file_names import fold
 from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.saving import write_atomically
+from praat_dualglob.corpus.outputs import write_output
 from praat_dualglob.errors import UsageError
 from praat_dualglob.evaluation.comparison import Choice
 from praat_dualglob.evaluation.corpus import evaluate_corpus
@@ -82,7 +82,7 @@ def write_report(
             raise UsageError(f"nothing to report. {problems[0].name}: {problems[0].message}")
         rows = [row for each in readings.values() for row in each.rows]
         audible = [index for index, row in enumerate(rows) if readings[row.recording].has_sound]
-        sounds = _cut_all(rows, least_confident(rows, audible, clips), sources, workers)
+        sounds = _cut_all(rows, least_confident(rows, audible, clips), sources, readings, workers)
 
     left_out = {each.name for each in problems}
     unscored = [each for each in evaluation.problems if each.name not in left_out] if evaluation else []
@@ -101,7 +101,8 @@ def write_report(
     shorten = shortener(paths, recordings)
     scores = scoreboard(evaluation, shorten) if evaluation else None
     page = Page(title_of(paths), rows, len(audible), sounds, problems, notes + unscored, methods, scores, shorten)
-    write_atomically(out, render(page))
+    if remark := write_output(out, render(page)):
+        notes.append(Problem(out.name, "backed up", remark))
     return Report(len(rows), len(readings), len(sounds), problems + unscored, notes)
 
 
@@ -138,12 +139,24 @@ def _read_all(
     return readings
 
 
-def _cut_all(rows: Sequence[Row], chosen: Sequence[int], sources: Sequence[Source], workers: Workers) -> dict[int, str]:
+def _cut_all(
+    rows: Sequence[Row],
+    chosen: Sequence[int],
+    sources: Sequence[Source],
+    readings: dict[Recording, Reading],
+    workers: Workers,
+) -> dict[int, str]:
     spans_s: dict[Recording, dict[int, tuple[float, float]]] = defaultdict(dict)
     for index in chosen:
         spans_s[rows[index].recording][index] = rows[index].start_s, rows[index].end_s
     tasks = (
-        methodcaller("cut", each.recording.sound_path, each.options[0].channel, spans_s[each.recording])
+        methodcaller(
+            "cut",
+            each.recording.sound_path,
+            each.options[0].channel,
+            readings[each.recording].sound_s,
+            spans_s[each.recording],
+        )
         for each in sources
         if each.recording in spans_s
     )

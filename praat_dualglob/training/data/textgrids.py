@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from praat_dualglob.corpus.audio import check_cover
+from praat_dualglob.corpus.audio import check_cover, clock_shift_s
 from praat_dualglob.corpus.discovery import NO_GRID, Problem, Recording, find_recordings
 from praat_dualglob.corpus.grids import read_grid
 from praat_dualglob.corpus.options import CorpusOptions
@@ -161,11 +161,13 @@ def _with_pitch(
     assert recording.sound_path is not None
     sound = cached_pitch(recording.sound_path, tracker, method=pitch, channel=options.channel)
     last_s = max(each.voice.units[-1].end_s for each in voices)
-    check_cover(sound, grid_span, last_s)  # type: ignore[arg-type]  # It reads only their spans.
+    shift_s = clock_shift_s(sound, grid_span)
+    check_cover(Item(sound.start_s + shift_s, sound.end_s + shift_s, ""), grid_span, last_s)
+    track = replace(sound.track, start_s=sound.track.start_s + shift_s)
     return [
         LabelledVoice(
-            sound.track,
-            phrases_of(each.voice, sound.track),
+            track,
+            phrases_of(each.voice, track),
             each.references.patterns,
             each.references.endings,
             *recording.speaker_of(each.voice.name, speakers),
