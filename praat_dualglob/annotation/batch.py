@@ -10,7 +10,7 @@ from pathlib import Path
 
 from praat_dualglob.annotation.file_job import FileJob, Histograms, Outcome
 from praat_dualglob.annotation.output import LEDGER, check_out
-from praat_dualglob.annotation.provenance import Run, describe_run, record_in_folder, write_record
+from praat_dualglob.annotation.provenance import Run, describe_run, file_paths, record_in_folder, write_record
 from praat_dualglob.annotation.scheduling import Progress, cost_of, outcomes_of, pool_surveys, pools_pitch, worker_count
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.annotation.table import Cell, table_writer
@@ -112,7 +112,7 @@ def annotate_files(
     finally:  # Also after Ctrl-C: the files that are done were made with these settings.
         if summary.done:
             run = describe_run(settings, recipe, model, model_digest, pooled=is_pooled)
-            _record(run, paths, recordings, settings, out, written, summary)
+            _record(run, file_paths(settings, model), paths, recordings, settings, out, written, summary)
     summary.problems.sort(key=lambda problem: problem.name)
     return summary
 
@@ -149,6 +149,7 @@ def find_work(paths: Sequence[Path], settings: Settings, out: Path | None) -> tu
 
 def _record(
     run: Run,
+    files: dict[str, str],
     paths: Sequence[Path],
     recordings: Sequence[Recording],
     settings: Settings,
@@ -162,12 +163,25 @@ def _record(
     if out:
         first = recordings[0]
         summary.sounds = audio or first.grid_path.parents[first.name.count("/")]
+        is_given = read_ledger(out / LEDGER).keys() <= {each.name for each in recordings} or all(
+            map(Path.is_dir, paths)
+        )
         is_whole = is_whole and read_ledger(out / LEDGER).keys() <= written.keys()
         _save(summary, write_ledger, out / LEDGER, written)
-        _save(summary, record_in_folder, out, run, sounds=summary.sounds, is_whole=is_whole)
+        _save(summary, record_in_folder, out, run, files, sounds=summary.sounds, is_given=is_given, is_whole=is_whole)
         return
     for folder in dict.fromkeys(path if path.is_dir() else path.parent for path in paths):
-        _save(summary, record_in_folder, folder, run, sounds=audio, is_whole=is_whole and folder in paths)
+        is_given = folder in paths
+        _save(
+            summary,
+            record_in_folder,
+            folder,
+            run,
+            files,
+            sounds=audio,
+            is_given=is_given,
+            is_whole=is_whole and is_given,
+        )
 
 
 def _save(

@@ -33,37 +33,79 @@ def describe_run(settings: Settings, recipe: Recipe, model: Path | None, model_d
     }
 
 
-def write_record(path: Path, *runs: Run, sounds: str | None = None) -> str:
+def file_paths(settings: Settings, model: Path | None) -> dict[str, str]:
+    """Where a run's own files lie, by option. Runs hold only their names, since runs are copied into results."""
+    files = {"model": model, "speakers": settings.options.speakers}
+    return {name: os.path.abspath(path) for name, path in files.items() if path}  # noqa: PTH100
+
+
+def write_record(path: Path, *runs: Run, sounds: str | None = None, **more: object) -> str:
     """Returns what to tell the user about a backup, or nothing."""
-    record = {"format": _FORMAT, "runs": list(runs), "sounds": sounds}
-    if record == _read(path):
+    record = {"format": _FORMAT, "runs": list(runs), "sounds": sounds, **more}
+    if record == read_record(path):
         return ""
     text = json.dumps(record, indent=2, ensure_ascii=False) + "\n"
     return write_output(path, text.encode(errors="backslashreplace"))
 
 
-def record_in_folder(folder: Path, run: Run, *, sounds: Path | None, is_whole: bool) -> str:
-    """Unless this run made all the labels below `folder` (`is_whole`), earlier runs' settings stay on record."""
-    own = folder / RECORD_NAME
-    runs = [] if is_whole else [each for each in _read(_nearest(folder)).get("runs", []) if each != run]
-    remarks = [write_record(own, *runs, run, sounds=str(sounds) if sounds else _read(own).get("sounds"))]
-    for record in _records_below(folder) if is_whole else ():
-        remarks.append(write_record(record, run, sounds=_read(record).get("sounds")))
+def record_in_folder(
+    folder: Path, run: Run, paths: dict[str, str], *, sounds: Path | None, is_given: bool, is_whole: bool
+) -> str:
+    """Unless this run made all the labels below `folder` (`is_whole`), earlier runs' settings stay on record.
+
+    If the whole folder `is_given`, though some files failed, a rerun takes its settings from this run alone.
+    """
+    remarks = []
+    for path in (folder / RECORD_NAME, *(records_below(folder) if is_given else ())):
+        earlier = read_record(nearest_record(path.parent))
+        is_rerun = not is_given and run in current_of(earlier)
+        runs = [] if is_whole else earlier.get("runs", [])
+        current = [] if is_given else current_of(earlier)
+        if not is_rerun:
+            runs, current = [*(each for each in runs if each != run), run], [*current, run]
+        known = {} if is_whole else _places(earlier)
+        place = str(sounds) if sounds and path.parent == folder else read_record(path).get("sounds")
+        places = known | {_place_key(name, run): file for name, file in paths.items()}
+        remarks.append(write_record(path, *runs, sounds=place, current=len(current), paths=places))
     return "; ".join(filter(None, remarks))
+
+
+def current_of(record: dict[str, Any]) -> list[Run]:
+    """The last run that was given the whole folder, and those on parts of it since. Failing that, all."""
+    runs, count = record.get("runs", []), record.get("current")
+    return runs[-count:] if isinstance(count, int) and count > 0 else runs
+
+
+def paths_of(record: dict[str, Any], run: Run) -> dict[str, str]:
+    """What `file_paths` gave for this run, as far as the record has it."""
+    return {name: path for name in ("model", "speakers") if (path := _places(record).get(_place_key(name, run)))}
+
+
+def _places(record: dict[str, Any]) -> dict[str, str]:
+    places = record.get("paths")
+    return {key: path for key, path in places.items() if isinstance(path, str)} if isinstance(places, dict) else {}
+
+
+def _place_key(name: str, run: Run) -> str:
+    return str(run["model"]["sha256"] if name == "model" else run["options"].get(name))
+
+
+def records_of(path: Path) -> list[Path]:
+    """The records that speak of a folder or TextGrid."""
+    return list(filter(None, [nearest_record(path), *(records_below(path) if path.is_dir() else ())]))
 
 
 def recorded_runs(path: Path) -> list[Run]:
     """Each set of settings that may lie behind the labels in a folder or TextGrid; none if there is no record."""
-    records = [_nearest(path), *(_records_below(path) if path.is_dir() else ())]
-    runs = [run for record in records for run in _read(record).get("runs", [])]
+    runs = [run for record in records_of(path) for run in read_record(record).get("runs", [])]
     return [run for index, run in enumerate(runs) if run not in runs[:index]]
 
 
 def recorded_sounds(paths: Sequence[Path]) -> Path | None:
     """Where the sounds were for the TextGrids that `annotate` wrote to `paths`, unless sounds lie there too."""
-    records = {_nearest(path) for path in paths}
+    records = {nearest_record(path) for path in paths}
     record = records.pop() if len(records) == 1 else None
-    sounds = _read(record).get("sounds")
+    sounds = read_record(record).get("sounds")
     if not record or not isinstance(sounds, str):
         return None
     homes = {Path(os.path.realpath(path if path.is_dir() else path.parent)) for path in paths}
@@ -73,19 +115,19 @@ def recorded_sounds(paths: Sequence[Path]) -> Path | None:
     return next(filter(os.path.isdir, (Path(sounds, below), Path(sounds))), None)
 
 
-def _nearest(path: Path) -> Path | None:
+def nearest_record(path: Path) -> Path | None:
     """The record in this folder or, failing that, in the nearest one above."""
     path = Path(os.path.realpath(path))
     return next(filter(os.path.isfile, (folder / RECORD_NAME for folder in (path, *path.parents))), None)
 
 
-def _records_below(folder: Path) -> list[Path]:
+def records_below(folder: Path) -> list[Path]:
     return list(
         filter(os.path.isfile, (each.path / RECORD_NAME for each in walk(folder, set()) if each.path != folder))
     )
 
 
-def _read(path: Path | None) -> dict[str, Any]:
+def read_record(path: Path | None) -> dict[str, Any]:
     with suppress(OSError, ValueError):
         record = json.loads(path.read_bytes()) if path else None
         if isinstance(record, dict) and isinstance(record.get("runs"), list):

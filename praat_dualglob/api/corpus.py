@@ -3,14 +3,15 @@
 import os
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from praat_dualglob.annotation.batch import annotate_files, find_work
 from praat_dualglob.annotation.file_job import FileJob
-from praat_dualglob.annotation.provenance import recorded_sounds
+from praat_dualglob.annotation.provenance import RECORD_NAME
+from praat_dualglob.annotation.recalling import recall
 from praat_dualglob.annotation.scheduling import Progress, pools_pitch
 from praat_dualglob.annotation.table import Cell
 from praat_dualglob.api.embedding import Embeddings, embed_corpus
@@ -21,7 +22,7 @@ from praat_dualglob.api.options import (
     Tracker,
     as_path,
     check_count,
-    make_settings,
+    read_options,
 )
 from praat_dualglob.api.recording import MOST_F0_POINTS
 from praat_dualglob.corpus.discovery import Problem
@@ -65,10 +66,11 @@ def annotate_corpus(
     table: PathLike | None = None,
     f0_points: int = 0,
     embeddings: bool = False,
-    ignore_text: bool = False,
+    ignore_text: bool | None = None,
     model: PathLike | None = None,
     force: bool = False,
-    pitch: Tracker = "pyin",
+    reset_settings: bool = False,
+    pitch: Tracker | None = None,
     device: Device = "auto",
     jobs: int | None = None,
     progress: Progress = lambda done, total: None,
@@ -77,19 +79,20 @@ def annotate_corpus(
     """Add the `dg-` tiers to every TextGrid in `paths`: in place, with backups, or in the mirror folder `out`.
 
     The options are those of `praat-dualglob annotate`, with those of `annotate` here and `audio`, `speaker` and
-    `speakers`. Files that fail are listed in the result, with a warning; if all do, DualGlobError is raised.
+    `speakers`; those not given are as recorded.
+    Files that fail are listed in the result, with a warning; if all do, DualGlobError is raised.
     """
-    settings = make_settings(
-        options, CorpusReadingOptions, pitch=pitch, device=device, ignore_text=ignore_text, force=force
-    )
+    reading = read_options(options, CorpusReadingOptions, pitch=pitch, device=device)
     check_count("f0_points", f0_points, least=0, most=MOST_F0_POINTS)
     check_count("jobs", jobs, least=1)
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if not given or "" in (*given, out):  # which Path would take for the current folder
         raise UsageError('a path is empty. Name the folder; "." is the current one.')
     inputs, out, model = [Path(each).expanduser() for each in given], as_path(out), as_path(model)
-    audio = settings.options.audio or recorded_sounds(inputs)
-    settings = replace(settings, options=replace(settings.options, audio=audio))
+    found = recall(
+        inputs, reading, pitch=pitch, ignore_text=ignore_text, model=model, force=force, out=out, reset=reset_settings
+    )
+    settings, model = found.settings, found.model
     summary = annotate_files(
         inputs,
         settings,
@@ -108,6 +111,8 @@ def annotate_corpus(
             raise DualGlobError(f"no file could be annotated. {first}")
         total = len(problems) + summary.done
         warnings.warn(f"{len(problems):,} of {total:,} files failed; see `problems`. {first}", stacklevel=2)
+    if found.remark:
+        summary.notes.insert(0, Problem(RECORD_NAME, "recorded settings", found.remark))
     vectors = None
     if embeddings:
         recipe = read_recipe(model)

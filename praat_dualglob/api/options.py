@@ -6,7 +6,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, TypedDict, get_args
 
-from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.errors import UsageError
 from praat_dualglob.model.classifier import Model
@@ -41,19 +40,16 @@ def as_path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path).expanduser()
 
 
-def make_settings(
-    given: Mapping[str, Any], known: type[Any], *, pitch: str, device: str, ignore_text: bool, force: bool
-) -> Settings:
+def read_options(given: Mapping[str, Any], known: type[Any], *, pitch: str | None, device: str) -> CorpusOptions:
     """Refuses what the command line's parser would. `known` is one of the classes above."""
     if unknown := sorted(given.keys() - known.__optional_keys__):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-    for name, value, kind in (("pitch", pitch, Tracker), ("device", device, Device)):
+    for name, value, kind in (("pitch", "pyin" if pitch is None else pitch, Tracker), ("device", device, Device)):
         if value not in get_args(kind):
             raise UsageError(f"{name}={value!r} is not known. Choose from {', '.join(get_args(kind))}.")
     check_count("channel", given.get("channel"), least=1)
     kinds: dict[str, Any] = {"audio": as_path, "speakers": as_path, "channel": int}
-    options = {name: kinds.get(name, str)(value) for name, value in given.items() if value is not None}
-    return Settings(CorpusOptions(**options), pitch, not ignore_text, force)
+    return CorpusOptions(**{name: kinds.get(name, str)(value) for name, value in given.items() if value is not None})
 
 
 def check_count(name: str, value: int | None, *, least: int, most: int | None = None) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 import parselmouth
 
 from praat_dualglob.annotation.recording import Annotation, annotate_grid
+from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.annotation.table import Cell, columns, table_rows
 from praat_dualglob.api.embedding import Embeddings, embed_phrases
 from praat_dualglob.api.options import (
@@ -24,7 +25,7 @@ from praat_dualglob.api.options import (
     as_path,
     cached_model,
     check_count,
-    make_settings,
+    read_options,
 )
 from praat_dualglob.api.phrases import AccentualPhrase, accentual_phrase
 from praat_dualglob.corpus.audio import Audio, open_audio
@@ -103,7 +104,7 @@ def annotate(
     model: PathLike | None = None,
     force: bool = False,
     f0_points: int = 0,
-    pitch: Tracker = "pyin",
+    pitch: Tracker | None = None,
     device: Device = "auto",
     **options: Unpack[ReadingOptions],
 ) -> AnnotatedRecording:
@@ -112,19 +113,20 @@ def annotate(
     The options are those of `praat-dualglob annotate`, with `ap_tier`, `syllable_tier`, `word_tier`, `phone_tier`,
     `ip_tier`, `break_tier`, `encoding` and `channel`. Raises DualGlobError if the recording cannot be labelled.
     """
-    settings = make_settings(options, ReadingOptions, pitch=pitch, device=device, ignore_text=ignore_text, force=force)
+    reading = read_options(options, ReadingOptions, pitch=pitch, device=device)
     check_count("f0_points", f0_points, least=0, most=MOST_F0_POINTS)
     if isinstance(sound, str | os.PathLike):
         with _about(sound) as path:
-            audio = open_audio(path, channel=settings.options.channel)
+            audio = open_audio(path, channel=reading.channel)
     else:
-        audio = Audio.from_praat(sound, channel=settings.options.channel)
+        audio = Audio.from_praat(sound, channel=reading.channel)
     if isinstance(textgrid, str | os.PathLike):
         with _about(textgrid) as path:
-            grid = read_grid(path, encoding=settings.options.encoding)
+            grid = read_grid(path, encoding=reading.encoding)
     else:
         grid, path = Grid.from_praat(textgrid), Path()
     loaded = cached_model(as_path(model), device)
+    settings = Settings(reading, pitch or loaded.recipe.pitch, not ignore_text, force)
     annotation = annotate_grid(audio, grid, loaded, settings)
     if annotation.note:
         warnings.warn(annotation.note, stacklevel=2)

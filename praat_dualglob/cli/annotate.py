@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.cli import INTERRUPTED
 from praat_dualglob.cli.options import (
     Device,
@@ -19,8 +18,9 @@ from praat_dualglob.cli.options import (
     Pitch,
     Processor,
     Quiet,
-    Tracker,
+    Reset,
     reads_corpus,
+    recalled,
 )
 from praat_dualglob.cli.printing import count, exit_status, print_problems, progress_bar, warn
 from praat_dualglob.corpus.options import CorpusOptions
@@ -44,7 +44,8 @@ def command(
     model: ModelFile = None,
     force: Force = False,
     options: CorpusOptions,
-    pitch: Pitch = Tracker.pyin,
+    reset_settings: Reset = False,
+    pitch: Pitch = None,
     device: Device = Processor.auto,
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -57,15 +58,16 @@ def command(
 
     if f0_points and not table:
         raise typer.BadParameter("it adds columns to the table, so give --table too.", param_hint="--f0-points")
-    settings = Settings(options, pitch.value, not ignore_text, force)
+    given = {"pitch": pitch, "ignore_text": ignore_text or None, "model": model, "force": force}
+    found = recalled(paths, options, **given, out=out, reset=reset_settings, quiet=quiet)
     try:
         with progress_bar("Annotating", quiet=quiet) as progress:
             summary = annotate_files(
                 paths,
-                settings,
+                found.settings,
                 out=out,
                 table=table,
-                model=model,
+                model=found.model,
                 device=device.value,
                 jobs=jobs,
                 f0_points=f0_points,

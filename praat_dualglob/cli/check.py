@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.cli import SOME_FAILED
-from praat_dualglob.cli.options import Force, Jobs, Out, Paths, Quiet, reads_corpus
+from praat_dualglob.cli.options import Force, Jobs, Out, Paths, Quiet, Reset, reads_corpus, recalled
 from praat_dualglob.cli.printing import count, progress_bar
 from praat_dualglob.corpus.options import CorpusOptions
 
@@ -23,14 +22,16 @@ def command(
     out: Out = None,
     force: Force = False,
     options: CorpusOptions,
+    reset_settings: Reset = False,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
     """List every problem that annotate would meet, writing nothing."""
     from praat_dualglob.annotation.batch import check_files
 
+    settings = recalled(paths, options, force=force, out=out, reset=reset_settings, quiet=quiet).settings
     with progress_bar("Checking", quiet=quiet) as progress:
-        summary = check_files(paths, Settings(options, force=force), out=out, jobs=jobs, progress=progress)
+        summary = check_files(paths, settings, out=out, jobs=jobs, progress=progress)
     _print_groups(summary.notes, "Note, {}: {:,}")
     _print_groups(summary.problems, "Problem, {}: {:,}")
     if not quiet:

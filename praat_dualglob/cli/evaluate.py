@@ -7,10 +7,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.cli import SOME_FAILED
 from praat_dualglob.cli.data import Column, FrameStep, open_data
-from praat_dualglob.cli.options import Device, Jobs, ModelFile, Paths, Processor, Quiet, Tracker, reads_corpus
+from praat_dualglob.cli.options import (
+    Device,
+    Jobs,
+    ModelFile,
+    Paths,
+    Processor,
+    Quiet,
+    Reset,
+    Tracker,
+    reads_corpus,
+    recalled,
+)
 from praat_dualglob.cli.printing import count, progress_bar, warn
 from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
 from praat_dualglob.corpus.options import CorpusOptions
@@ -61,6 +71,7 @@ def command(
     ignore_text: _IgnoreText = False,
     model: ModelFile = None,
     options: CorpusOptions,
+    reset_settings: Reset = False,
     pitch: _Pitch = None,
     device: Device = Processor.auto,
     jobs: Jobs = None,
@@ -88,7 +99,9 @@ def command(
         raise UsageError("--predicted-boundary-tier goes with --predicted-tier. Give both, or neither.")
     if json:
         _check_json(json, [options.speakers, model, *paths])
-    settings = Settings(options, (pitch or Tracker.pyin).value, not ignore_text)
+    given = {"pitch": pitch, "ignore_text": ignore_text or None, "model": model}
+    found = recalled(paths, options, **given, reset=reset_settings, relabels=relabel, quiet=quiet)
+    settings, options, model = found.settings, found.settings.options, found.model
     if len(paths) == 1 and not is_corpus(paths[0].expanduser()):
         from praat_dualglob.cli.data_scores import score_data
 

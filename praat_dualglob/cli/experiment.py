@@ -18,7 +18,7 @@ from praat_dualglob.cli.data import (
     load_examples,
     open_data,
 )
-from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Tracker, reads_corpus
+from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Reset, reads_corpus, recalled
 from praat_dualglob.cli.printing import count, progress_bar, warn
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.errors import UsageError
@@ -80,7 +80,8 @@ def command(
     column: Column = None,
     frame_step: FrameStep = None,
     options: CorpusOptions,
-    pitch: Pitch = Tracker.pyin,
+    reset_settings: Reset = False,
+    pitch: Pitch = None,
     device: Device = Processor.auto,
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -108,6 +109,7 @@ def command(
         width=width or base.width,
         bfloat16=bfloat16,
     )
+    found = recalled([source], options, pitch=pitch, reset=reset_settings, labels=False, quiet=quiet).settings
     data = open_data(
         source,
         label_tier=label_tier,
@@ -115,8 +117,8 @@ def command(
         fold_labels=fold_labels,
         column=column,
         frame_step=frame_step,
-        options=options,
-        pitch=pitch,
+        options=found.options,
+        pitch=found.pitch,
         jobs=jobs,
         quiet=quiet,
     )

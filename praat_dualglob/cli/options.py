@@ -1,7 +1,7 @@
 """Options that several commands share, each declared once.
 
 @reads_corpus
-def command(paths: Paths, *, options: CorpusOptions, pitch: Pitch = Tracker.pyin, quiet: Quiet = False) -> None:
+def command(paths: Paths, *, options: CorpusOptions, pitch: Pitch = None, quiet: Quiet = False) -> None:
 """
 
 import functools
@@ -9,11 +9,14 @@ import inspect
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from praat_dualglob.corpus.options import CorpusOptions
+
+if TYPE_CHECKING:
+    from praat_dualglob.annotation.recalling import Recalled
 
 
 class Tracker(StrEnum):
@@ -34,7 +37,8 @@ def option(kind: Any, metavar: str, text: str, **limits: Any) -> Any:
 
 
 Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders (with subfolders), sounds or TextGrids.")]
-Pitch = Annotated[Tracker, typer.Option(help="The pitch tracker.")]
+Pitch = Annotated[Tracker | None, typer.Option(help="The pitch tracker.  [default: as recorded, or pyin]")]
+Reset = Annotated[bool, typer.Option("--reset-settings", help="Do not use the settings that annotate recorded.")]
 Device = Annotated[Processor, typer.Option(help="Where the model runs.")]
 ModelFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A model made by `train`, not the shipped one.")]
 Out = Annotated[
@@ -62,19 +66,22 @@ _CORPUS_OPTIONS = {
 }
 
 
-def reads_corpus(command: Callable[..., None]) -> Callable[..., None]:
-    """Put the corpus options in place of a command's keyword-only `options` parameter, which gets a CorpusOptions.
+def recalled(paths: list[Path], options: CorpusOptions, *, quiet: bool, **given: Any) -> "Recalled":
+    """`recall`, after saying what it took from the record."""
+    from praat_dualglob.annotation.recalling import recall
 
-    For `paths` or a `source` that `annotate --out` wrote, --audio defaults to where their sounds were.
-    """
+    found = recall(paths, options, **given)
+    if found.remark and not quiet:
+        print(found.remark, flush=True)
+    return found
+
+
+def reads_corpus(command: Callable[..., None]) -> Callable[..., None]:
+    """Put the corpus options in place of a command's keyword-only `options` parameter, which gets a CorpusOptions."""
 
     @functools.wraps(command)
     def gathered(**arguments: Any) -> None:
-        from praat_dualglob.annotation.provenance import recorded_sounds
-
         given = {name: arguments.pop(name) for name in _CORPUS_OPTIONS}
-        inputs = [source] if (source := arguments.get("source")) else arguments.get("paths") or []
-        given["audio"] = given["audio"] or recorded_sounds(inputs)
         command(**arguments, options=CorpusOptions(**given))
 
     parameters = []

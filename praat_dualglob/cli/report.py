@@ -60,6 +60,8 @@ def command(
             progress=progress,
         )
     if not quiet:
+        if report.recalled:
+            print(report.recalled)
         print(f"Wrote {out}: {count(report.aps, 'AP')} in {count(report.files, 'file')}. Open it in a web browser.")
         if report.clips:
             print(f"It holds the sound of {count(report.clips, 'AP')}; --no-audio leaves that out.")

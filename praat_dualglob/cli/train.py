@@ -18,7 +18,18 @@ from praat_dualglob.cli.data import (
     load_examples,
     open_data,
 )
-from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Seed, Tracker, reads_corpus
+from praat_dualglob.cli.options import (
+    Device,
+    Jobs,
+    Pitch,
+    Processor,
+    Quiet,
+    Reset,
+    Seed,
+    Tracker,
+    reads_corpus,
+    recalled,
+)
 from praat_dualglob.cli.printing import count, progress_bar, warn
 from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.errors import UsageError
@@ -89,7 +100,8 @@ def command(
     column: Column = None,
     frame_step: FrameStep = None,
     options: CorpusOptions,
-    pitch: Pitch = Tracker.pyin,
+    reset_settings: Reset = False,
+    pitch: Pitch = None,
     device: Device = Processor.auto,
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -115,6 +127,12 @@ def command(
     _set_up(device, jobs)
     model = None if start is None else starting_model(start, device)
     settings = model.recipe if model else _chosen_recipe(recipe, head, syllable_count)
+    pitch = pitch or (None if settings.pitch == Tracker.pyin else Tracker(settings.pitch))
+    found = recalled(
+        [source] if source else [], options, pitch=pitch, reset=reset_settings, labels=False, quiet=quiet
+    ).settings
+    settings = replace(settings, pitch=found.pitch)
+    model = model and replace(model, recipe=settings)
 
     data = source and open_data(
         source,
@@ -123,8 +141,8 @@ def command(
         fold_labels=fold_labels,
         column=column,
         frame_step=frame_step,
-        options=options,
-        pitch=pitch,
+        options=found.options,
+        pitch=found.pitch,
         jobs=jobs,
         quiet=quiet,
     )

@@ -29,7 +29,7 @@ STRAY_POINTS = "stray-points"  # among the model's points are some of a person's
 MISPLACED = frozenset({AP_SPLIT, AP_MERGED, AP_GONE, OWN_SPAN})  # a person's label that may not be of this AP
 
 # People who label on their own agree far less, with the model or each other.
-COPY_SHARE, FEWEST_TO_TELL_A_COPY = 0.95, 20
+COPY_SHARE, FEWEST_TO_TELL_A_COPY = 0.95, 40
 
 _MOST_POINTS = 6  # in one AP, as the tool writes them
 

@@ -62,6 +62,7 @@ class Recipe:
     pools_speakers: bool = False  # pool a speaker's pitch over files without being asked
     onset_weight: float = 0.0  # the exponent of the prior from the onset consonant
     softening: float = 1.0  # calibration temperature
+    pitch: str = "pyin"  # the method that tracked the training data
 
 
 def recipe_from_json(fields: dict[str, Any]) -> Recipe:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from praat_dualglob.annotation.provenance import recorded_sounds
+from praat_dualglob.annotation.recalling import Recalled, recall
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.model.files import read_recipe
 from praat_dualglob.plugin.messages import Request
 
 # A field's name in a request, its title in the form, and what it holds unless the user changes it.
@@ -23,6 +24,7 @@ _TITLES = {f"--{name.replace('_', '-')}": title for name, (title, _) in _FIELDS.
     "--audio": "Sounds are in another folder",
     "--label-tier": "Label tier",
     "--speaker": "Speakers",
+    "--reset-settings": "Add the tiers to",
 }
 
 
@@ -41,7 +43,7 @@ class Choices:
             word_tier=get("word_tier"),
             phone_tier=get("phone_tier"),
         )
-        return Settings(options, get("pitch", "pyin"), use_text="use_text" not in self.changed)
+        return Settings(options, get("pitch") or read_recipe(self.model).pitch, use_text="use_text" not in self.changed)
 
     @property
     def model(self) -> Path | None:
@@ -57,12 +59,20 @@ def read_choices(request: Request) -> Choices:
     return Choices({name: value for name, value in given.items() if value and value != _FIELDS[name][1]})
 
 
-def corpus_settings(request: Request) -> Settings:
-    """The settings of a form that reads a whole folder."""
-    settings = read_choices(request).settings
+def corpus_settings(request: Request, *, out: Path | None = None, labels: bool = True) -> Recalled:
+    """The settings of a form that reads a whole folder. A field that is left as it is counts as not given."""
+    choices = read_choices(request)
     speaker = "folder" if request.text("by_folder") == "1" else None
-    audio = request.path("audio") or recorded_sounds([request.folder()])
-    return replace(settings, options=replace(settings.options, speaker=speaker, audio=audio))
+    return recall(
+        [request.folder()],
+        replace(choices.settings.options, speaker=speaker, audio=request.path("audio")),
+        pitch=choices.changed.get("pitch"),
+        ignore_text="use_text" in choices.changed or None,
+        model=choices.model,
+        out=out,
+        reset=request.text("reset") == "1",
+        labels=labels,
+    )
 
 
 def option_hint(message: str, form: str) -> str:

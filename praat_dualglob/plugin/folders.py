@@ -7,7 +7,7 @@ from praat_dualglob.annotation.batch import annotate_files
 from praat_dualglob.corpus.discovery import Problem
 from praat_dualglob.corpus.saving import BACKUP_FOLDER
 from praat_dualglob.errors import DualGlobError
-from praat_dualglob.plugin.choices import corpus_settings, read_choices
+from praat_dualglob.plugin.choices import corpus_settings, option_hint
 from praat_dualglob.plugin.messages import Request, Row, count, info, listed
 
 _COPIES = "-tones"  # after the folder's name
@@ -23,15 +23,16 @@ def annotate_folder(request: Request) -> list[Row]:
     folder = request.folder()
     out = folder.with_name(folder.name + _COPIES) if request.text("copies") == "1" else None
     table = (out or folder) / _TABLE if request.text("table") == "1" else None
-    summary = annotate_files(
-        [folder], corpus_settings(request), out=out, table=table, model=read_choices(request).model
-    )
+    found = corpus_settings(request, out=out)
+    summary = annotate_files([folder], found.settings, out=out, table=table, model=found.model)
     if not summary.done:
         raise DualGlobError("\n".join(["no file could be annotated.", *problem_lines(summary.problems[:3])]))
     kept = f", keeping your labels in {summary.kept:,}" if summary.kept else ""
     backups = f"The TextGrids as they were are in the hidden folder {BACKUP_FOLDER} beside them."
     return info(
         f"Annotated {count(summary.patterns.total(), 'AP')} in {count(summary.done, 'file')}{kept}.",
+        found.remark,
+        option_hint(found.remark, "this form"),
         f"TextGrids: {out or folder}",
         f"Table: {table}" if table else "",
         backups if summary.changed and not out else "",
@@ -51,6 +52,7 @@ def open_report(request: Request) -> list[Row]:
     is_open = webbrowser.open(page.as_uri())
     return info(
         f"Report on {count(report.aps, 'AP')} in {count(report.files, 'file')}: {page}",
+        report.recalled,
         "" if is_open else "No web browser could be started. Open that file in one.",
         *problem_lines(report.notes, "Note: "),
         *problem_lines(report.problems, "Left out: "),

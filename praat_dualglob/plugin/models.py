@@ -17,16 +17,18 @@ from praat_dualglob.training.saving import check_model_path, checkpoint_path, sa
 
 
 def make_model(request: Request) -> list[Row]:
-    folder, settings = request.folder(), corpus_settings(request)
+    found = corpus_settings(request, labels=False)
+    folder, settings = request.folder(), found.settings
     out = folder / request.text("out")
     check_model_path(out)
     if not (label_tier := request.text("label_tier")):
         raise UsageError("no label tier was given. Name the tier that holds your patterns.")
     start = load_model(request.file("start")) if request.text("adapt") == "1" else None
-    data = read_data(folder, label_tier=label_tier, options=settings.options)
+    data = read_data(folder, label_tier=label_tier, options=settings.options, pitch=settings.pitch)
     model, lines = _adapt(start, data) if start else _train(data, int(request.text("epochs")), out)
-    backup = save_model(model_to_bytes(model), out)
+    backup = save_model(model_to_bytes(replace(model, recipe=replace(model.recipe, pitch=settings.pitch))), out)
     return info(
+        found.remark,
         *data.skipped.lines(),
         *problem_lines(data.problems, "Left out: "),
         *lines,

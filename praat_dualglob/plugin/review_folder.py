@@ -9,6 +9,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from praat_dualglob.annotation.provenance import recorded_sounds
+from praat_dualglob.annotation.recorded import runs_behind
 from praat_dualglob.annotation.settings import Settings
 from praat_dualglob.corpus.audio import clock_shift_s, open_audio
 from praat_dualglob.corpus.discovery import NO_GRID, Recording, find_recordings
@@ -32,7 +33,6 @@ from praat_dualglob.plugin.steps import (
     step_rows,
 )
 from praat_dualglob.plugin.verdicts import Tally, apply_verdicts
-from praat_dualglob.report.records import runs_behind
 
 JOURNAL_NAME = ".dualglob-journal"
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from praat_dualglob import __version__
+from praat_dualglob.annotation.recorded import RecordedRun
 from praat_dualglob.corpus.records import AP_TIER, SYLLABLE_TIER, TRAINED_ON
 from praat_dualglob.evaluation.results import Evaluation
 from praat_dualglob.ktobi.patterns import UNKNOWN
 from praat_dualglob.report.reading import Row
-from praat_dualglob.report.records import RecordedRun
 
 _PAPER = (
     "Joo, H. and Lee, G. (2026). Deep supervised contrastive learning of pitch contours for robust pitch accent "

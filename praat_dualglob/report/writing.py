@@ -3,12 +3,13 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from operator import methodcaller
 from pathlib import Path
 
 from praat_dualglob.annotation.file_job import FAULT
-from praat_dualglob.annotation.provenance import recorded_sounds
+from praat_dualglob.annotation.recalling import recall
+from praat_dualglob.annotation.recorded import RecordedRun, agreed, filled_in, runs_behind
 from praat_dualglob.annotation.scheduling import cost_of, worker_count
 from praat_dualglob.annotation.workers import Crash, Workers
 from praat_dualglob.corpus.discovery import Problem, Recording, find_recordings
@@ -25,7 +26,6 @@ from praat_dualglob.report.methods import write_methods
 from praat_dualglob.report.names import shortener, title_of
 from praat_dualglob.report.page import GENERATOR, Page, render
 from praat_dualglob.report.reading import Reading, Row, Source, read_recording
-from praat_dualglob.report.records import RecordedRun, agreed, filled_in, runs_behind
 from praat_dualglob.report.scores import scoreboard
 
 
@@ -38,6 +38,7 @@ class Report:
     clips: int
     problems: list[Problem]
     notes: list[Problem]
+    recalled: str  # what was taken from the settings record
 
 
 class _Job:
@@ -63,7 +64,8 @@ def write_report(
     `choice` names the tiers to score against. Options that are not given are those that `annotate` recorded.
     """
     _check_out(out)
-    options = replace(options, audio=options.audio or recorded_sounds(paths))
+    found = recall(paths, options, pitch=pitch, labels=False)
+    options = found.settings.options
     recorded = [run for path in paths for run in runs_behind(path)]
     usual = agreed(options, recorded)
     recordings, problems = find_recordings(paths, usual, need_sound=False)
@@ -103,7 +105,7 @@ def write_report(
     page = Page(title_of(paths), rows, len(audible), sounds, problems, notes + unscored, methods, scores, shorten)
     if remark := write_output(out, render(page)):
         notes.append(Problem(out.name, "backed up", remark))
-    return Report(len(rows), len(readings), len(sounds), problems + unscored, notes)
+    return Report(len(rows), len(readings), len(sounds), problems + unscored, notes, found.taken)
 
 
 def _check_out(out: Path) -> None:

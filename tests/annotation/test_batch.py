@@ -62,7 +62,9 @@ def test_in_place_a_second_run_changes_nothing(corpus, model, capsys):
     assert (run["version"], run["model"]["sha256"], run["use_text"]) == (__version__, model.digest, True)
     command("annotate", corpus / "s1/a.wav", "--ignore-text")
     assert [run["use_text"] for run in recorded_runs(corpus)] == [True, False]
-    command("annotate", corpus)
+    assert command("annotate", corpus) == 2
+    assert "different settings: no --ignore-text and --ignore-text" in capsys.readouterr().err
+    command("annotate", corpus, "--reset-settings")
     assert [run["use_text"] for run in recorded_runs(corpus / "s1")] == [True]
 
 
@@ -75,7 +77,9 @@ def test_out_leaves_the_input_alone_and_remembers_its_sounds(corpus):
     for arguments in ([corpus, "--out", out], [out], [out / "s2"], [out / "s2/a.TextGrid"]):
         assert command("annotate", *arguments) == 0
         assert {
-            path: data for path, data in snapshot(corpus).items() if path.suffix != ".json"
+            path: data
+            for path, data in snapshot(corpus).items()
+            if path.suffix != ".json" and path.name != ".dualglob-outputs"
         }.items() <= after.items()
     assert command("check", corpus) == 0
 

@@ -112,11 +112,12 @@ def test_a_sound_as_long_as_its_grid_starts_where_the_grid_does(examples, tmp_pa
     ("name", "changed", "is_copy"), [("mine", 1, True), ("mine", 6, False), ("dg-pattern 2", 6, True)]
 )
 def test_a_copy_of_the_models_tier_is_not_scored_without_a_warning(examples, tmp_path, capsys, name, changed, is_copy):
-    praat_dualglob.annotate_corpus(examples, out=tmp_path / "out")
+    for part in "ab":
+        praat_dualglob.annotate_corpus(examples, out=tmp_path / part)
     for number, path in enumerate(sorted(tmp_path.rglob("*.TextGrid"))):
         grid = read_grid(path)
         copy = next(replace(tier, name=name, number=0) for tier in grid.tiers if tier.name == "dg-pattern")
         grid = grid.with_tiers([copy])
         path.write_bytes((relabelled(grid, name, 0, "HLL") if number < changed else grid).to_bytes())
-    assert main(["evaluate", str(tmp_path / "out"), "--reference-tier", name]) == 0
+    assert main(["evaluate", str(tmp_path / "a"), str(tmp_path / "b"), "--reference-tier", name]) == 0
     assert ("began as a copy" in capsys.readouterr().err) == is_copy

@@ -28,7 +28,7 @@ def test_it_gives_the_command_lines_textgrids_and_table(corpus, tmp_path):
     read = pd.read_csv(csv, dtype={"sex": str, "flags": str})
     pd.testing.assert_frame_equal(result.table, read, check_dtype=False)
     assert result.table.select_dtypes("number").columns.equals(read.select_dtypes("number").columns)
-    assert annotate_corpus([tmp_path / "out"]).files == 5  # whose sounds are found from the record
+    assert annotate_corpus([tmp_path / "out"]).files == 6  # whose sounds are found from the record
 
 
 @pytest.mark.parametrize("speaker", [None, "folder"])
@@ -47,7 +47,7 @@ def test_a_failed_file_is_listed_with_a_warning(corpus):
     with pytest.warns(UserWarning, match="1 of 6 files failed.*man/coffee"):
         result = annotate_corpus(corpus, embeddings=True)
     assert [problem.name for problem in result.problems] == ["man/coffee.TextGrid"]
-    assert len(result.table) == len(result.embeddings) == 19
+    assert len(result.table) == len(result.embeddings) == 22
 
 
 @pytest.mark.parametrize(

@@ -50,3 +50,15 @@ def test_make_a_model(praat, corpus, method, message):
     said = praat.run(praat.entry("train", corpus, 0, "not given", "pattern", "", "", "", method, 2, "", "내 모델.bin"))
     assert message in said
     assert read_recipe(corpus / "내 모델.bin").name == "default"
+
+
+def test_the_form_keeps_the_recorded_settings_until_told_to_forget_them(praat, corpus, labelled_examples):
+    def annotate(target, *options):
+        return praat.run(praat.entry("annotate_folder", corpus, 0, target, 0, "not given", *options))
+
+    annotate(IN_PLACE, "", "", "", "", "praat", 0, "")
+    first = grids(corpus)
+    assert "Using the recorded settings: --pitch praat --ignore-text" in annotate(IN_PLACE, *OPTIONS)
+    assert grids(corpus) == first != grids(labelled_examples)
+    annotate("these TextGrids, and forget the recorded settings", *OPTIONS)
+    assert grids(corpus) == grids(labelled_examples)

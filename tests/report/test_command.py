@@ -79,9 +79,11 @@ def test_the_recorded_tiers_and_speakers_are_used(report, raw, table):
     assert "AP text not found" in report(raw)
 
 
-def test_a_table_of_speakers_is_asked_for_again(report, raw, tmp_path):
+def test_a_table_of_speakers_is_used_or_if_it_has_gone_asked_for(report, raw, tmp_path):
     (speakers := tmp_path / "people.csv").write_text("speaker,file\nKim,family\n")
     annotate_corpus(raw, speakers=speakers)
+    assert "Kim" in words(report(raw), "speaker")
+    speakers = speakers.rename(tmp_path / "moved.csv")
     assert "people.csv" in report(raw)
     source = report(raw, "--speakers", speakers)
     assert "people.csv" not in source

@@ -30,7 +30,7 @@ def test_the_summaries_count_what_the_table_holds(opened, corpus, table):
     assert counts == table["pattern"].value_counts().to_dict()
     assert (distribution["LHLH"][3], distribution["LL"][3]) == ("26.8%", "0.1%")  # 2,705 and 8 of the paper's 10,093
     assert {name: row[0] for name, row in cells(page, "#by-speaker").items()} == {"man": "10", "woman": "17"}
-    assert {name: row[0] for name, row in cells(page, "#by-syllable").items()} == {"2": "5", "3": "9", "4": "10"}
+    assert {name: row[0] for name, row in cells(page, "#by-syllable").items()} == {"2": "6", "3": "10", "4": "11"}
     onsets = {name.split()[0]: int(row[0]) for name, row in cells(page, "#by-onset").items()}
     assert onsets == table["onset"].value_counts().to_dict()
     tones = {tone: int(row[0]) for tone, row in cells(page, "#boundary-tones").items() if row[0] != "0"}

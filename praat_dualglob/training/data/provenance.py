@@ -28,7 +28,7 @@ COPIED = (
     "If a person did go through it, remove the dg- tiers"
 )
 
-_FEWEST_IN_FILE = 40
+_FEWEST_IN_CORPUS = 20
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,8 @@ def copies_among(provenances: Sequence[Provenance]) -> list[bool]:
         compared = sum(each.compared for each in group)
         return compared >= fewest and sum(len(each.echoes) for each in group) >= COPY_SHARE * compared
 
-    everywhere = agrees(provenances, FEWEST_TO_TELL_A_COPY)
-    return [everywhere or each.betrayed or agrees([each], _FEWEST_IN_FILE) for each in provenances]
+    everywhere = agrees(provenances, _FEWEST_IN_CORPUS)
+    return [everywhere or each.betrayed or agrees([each], FEWEST_TO_TELL_A_COPY) for each in provenances]
 
 
 def without_predictions(

@@ -1,0 +1,98 @@
+"""A rerun takes whatever is not given from the record, and says so."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import praat_dualglob
+from praat_dualglob.cli import main
+from praat_dualglob.model.files import read_recipe
+
+STORED = Path(__file__).parents[1] / "data" / "stored"
+OPTIONS = [
+    ["--ignore-text"],
+    ["--model", "models/lab.safetensors"],
+    ["--pitch", "praat"],
+    ["--channel", "1"],
+    ["--ap-tier", "syllable"],
+    ["--speaker", "folder"],
+    ["--speakers", "models/speakers.csv"],
+]
+
+
+@pytest.fixture(autouse=True)
+def corpus(examples, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("models").mkdir()
+    shutil.copy(STORED / "format-1-default-lr.safetensors", "models/lab.safetensors")
+    Path("models/speakers.csv").write_text("speaker,sex\nman,M\nwoman,F\n")
+    return shutil.copytree(examples, Path("c"), ignore=shutil.ignore_patterns("*.py", "*.R", "__pycache__"))
+
+
+def table(*arguments):
+    assert main(["annotate", *arguments, "--table", "t.csv"]) == 0
+    return Path("t.csv").read_bytes(), json.loads(Path("t.settings.json").read_bytes())["runs"]
+
+
+@pytest.mark.parametrize("place", [[], ["--out", "out"]], ids=["in place", "out"])
+@pytest.mark.parametrize("options", OPTIONS, ids=lambda options: options[0])
+def test_a_rerun_keeps_an_option_until_it_is_reset(capsys, options, place):
+    plain, first = table("c", *place), table("c", *place, *options)
+    assert "recorded" not in capsys.readouterr().out
+    assert table("c", *place) == first != plain
+    assert f"Using the recorded settings: {options[0]}" in capsys.readouterr().out
+    assert table("c", *place, "--reset-settings") == table("c", *place) == plain
+
+
+def test_a_file_that_always_fails_does_not_keep_old_settings_alive():
+    Path("c/bad.TextGrid").write_text("nonsense")
+    shutil.copy("c/man/school.wav", "c/bad.wav")
+    for options in [], ["--pitch", "praat"], []:
+        assert main(["annotate", "c", *options]) == 1
+    assert [run["pitch"]["method"] for run in json.loads(Path("c/praat-dualglob.json").read_bytes())["runs"]] == [
+        "pyin",
+        "praat",
+    ]
+
+
+def test_subfolders_with_other_settings_are_not_relabelled_unasked(capsys):
+    table("c")
+    man = table("c/man", "--pitch", "praat")
+    assert main(["annotate", "c"]) == 2
+    assert "--pitch pyin and --pitch praat" in capsys.readouterr().err
+    assert table("c/man") == man
+    assert table("c/woman")[1][0]["pitch"]["method"] == "pyin"
+    assert table("c", "--pitch", "praat") == table("c")
+
+
+def test_a_recorded_model_that_is_gone_is_an_error_unless_it_lies_near(capsys):
+    first = table("c", "--model", "models/lab.safetensors")
+    Path("models/lab.safetensors").rename("models/old.safetensors")
+    assert main(["annotate", "c"]) == main(["check", "c"]) == 2
+    assert "lab.safetensors, which is no longer there" in capsys.readouterr().err
+    assert main(["report", "c", "--no-audio", "--out", "report.html"]) == 0
+    Path("models/old.safetensors").rename("c/lab.safetensors")
+    assert table("c") == first
+
+
+def test_a_record_of_the_first_release_is_used():
+    expected = table("c", "--out", "out", "--ignore-text", "--speaker", "folder")[0]
+    shutil.copy(STORED / "format-1.settings.json", "c/praat-dualglob.json")
+    assert table("c")[0] == expected
+
+
+def test_evaluate_and_python_use_the_record_too():
+    _, runs = table("c", "--ignore-text", "--pitch", "praat")
+    assert main(["evaluate", "c", "--relabel", "--json", "s.json"]) == 0
+    assert json.loads(Path("s.json").read_bytes())["settings"] == runs
+    assert "--pitch praat --ignore-text" in praat_dualglob.annotate_corpus("c").notes[0].message
+    assert not praat_dualglob.annotate_corpus("c", pitch="pyin", ignore_text=False).notes
+
+
+def test_a_model_brings_the_tracker_that_it_learned_from():
+    arguments = ["c", "--label-tier", "pattern", "--from", "default", "--pitch", "praat", "--out", "m.safetensors"]
+    assert main(["train", *arguments]) == 0
+    assert read_recipe(Path("m.safetensors")).pitch == "praat"
+    assert table("c", "--model", "m.safetensors")[1][0]["pitch"]["method"] == "praat"
