@@ -14,13 +14,14 @@ _JUMP_ST = 4.5  # between two frames; no larynx does that
 _SHORTEST_RUN_S = 0.025
 _FASTEST_ST_PER_S = 120  # as far as a gap explains a jump
 _POSSIBLE_RANGE_ST = np.array([-14.0, 17.0])  # about the median
-_BACKGROUND_DB = -35  # against an AP's loudest frame
+_BACKGROUND_DB, _FAINT_DB = -35, -14  # against an AP's loudest frame
 _LONGEST_OVERRUN_S = 0.3
 _PAUSE_S = 0.2
 _SHORTEST_BREAK_S = 0.05  # which will do for a pause if an AP follows it
 _AUDIBLE = 0.3  # of a frame's weight
-_LEVEL_S = 0.1  # Against the end of an AP, its voice may fade this far, and speech is louder than an echo:
-_FADED_DB, _SPEECH_DB = -18, -11
+_LEVEL_S = 0.1  # The next two are against the loudest frame this near to an AP's end.
+_FADED_DB = -18  # its own voice may fade this far
+_SPEECH_DB = -11  # more speech is louder than this, and an echo is not
 _LEAST_OVERRUN_ST = 1.5
 _SHIFTS_ST = np.array([0.0, _OCTAVE_ST, -_OCTAVE_ST])
 _SHIFT_CHANGES_ST = _SHIFTS_ST[:, None] - _SHIFTS_ST
@@ -70,19 +71,21 @@ def clean_pitch(track: PitchTrack, phrases: Sequence[Phrase]) -> CleanPitch:
     weight[np.isnan(pitch_st) | (weight <= 0.05)] = 0
     next_starts_s = [*(phrase.start_s for phrase in phrases[1:]), np.inf]
     voice_ends_s = {}
-    is_speech = np.zeros(len(weight), bool)
+    level_db = np.full(len(weight), -np.inf)  # against the loudest frame of the same AP
     for phrase, next_start_s in zip(phrases, next_starts_s, strict=False):
         end_s = _voice_end_s(phrase.end_s, next_start_s, track, pitch_st, weight)
         if end_s > phrase.end_s:
             voice_ends_s[phrase.end_s] = end_s
         # An AP may hold a pause, in which a fan or a buzz is the loudest thing nearby.
         span = track.frames(phrase.start_s, end_s)
-        is_speech[span] = track.intensity_db[span] > track.intensity_db[span].max(initial=-np.inf) + _BACKGROUND_DB
-    frames = np.flatnonzero(is_speech * weight)
+        level_db[span] = track.intensity_db[span] - track.intensity_db[span].max(initial=-np.inf)
+    frames = np.flatnonzero((level_db > _BACKGROUND_DB) * weight)
     shifts_st = np.full(len(pitch_st), np.nan)
     if len(frames):
         times_s = frames.astype(np.float64) * track.step_s
         shifts_st[frames] = _octave_shifts(times_s, pitch_st[frames], weight[frames], track.step_s)
+    # What is faint and also out of line with the voice is the room, not an octave error.
+    shifts_st[(shifts_st != 0) & (level_db < _FAINT_DB)] = np.nan
     weight[np.isnan(shifts_st)] = 0
     return CleanPitch(pitch_st + shifts_st, weight, loudness_db, abs(shifts_st) > 0, voice_ends_s)
 

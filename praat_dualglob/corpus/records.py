@@ -119,7 +119,6 @@ def read_entries(tiers: Sequence[Tier], prefix: str = "") -> list[Entry]:
         ]
     )
     edges_s = records.span_s if records else ()
-    is_placed = any(shift_s is not None for shift_s in shifts)
     for index, ((item, _), (found, note), around) in enumerate(zip(rows, parsed, _nearest(shifts), strict=True)):
         record = found[0] if found else None
         model_label = "".join(each.pattern for each in found)
@@ -131,11 +130,13 @@ def read_entries(tiers: Sequence[Tier], prefix: str = "") -> list[Entry]:
             written = next((each for each in tries if each is not None), None)
             if written is None and moved and record and label == model_label:
                 symbols, model_symbols = [points[i].text for i in ranges[index]], record.symbols
-                is_at_edge = item.start_s in edges_s or item.end_s in edges_s or len(around) > 1
-                if is_at_edge and _is_cut_from(symbols, model_symbols):
+                is_cut = _is_cut_from(symbols, model_symbols)
+                if is_cut and (item.start_s in edges_s or item.end_s in edges_s or len(around) > 1):
                     written = ranges[index]
-                # Nothing tells an AP that was moved in time from one whose boundary and points were both dragged.
-                is_doubtful = not is_placed and symbols == model_symbols and record.status != CHECKED
+                # Only its neighbours tell an AP that was moved in time from one whose boundary and points were dragged.
+                beside = {*shifts[max(index - 1, 0) : index], *shifts[index + 1 : index + 2]}
+                is_placed = len(beside) == 1 and None not in beside
+                is_doubtful = not is_placed and (is_cut or symbols == model_symbols) and record.status != CHECKED
             unchanged = written is not None
             if written is not None:
                 ranges[index] = written

@@ -6,6 +6,7 @@ is one of a hundred a second, and each can be tried against the digests.
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from praat_dualglob.corpus.record_text import KEPT, Record, content_digest, span_digest
@@ -27,19 +28,15 @@ class Sealed(NamedTuple):
 def find_shifts(aps: Sequence[Sealed]) -> list[float | None]:
     """For each AP, the shift under which its span or content is as written; None if there is no such shift."""
     shifts: list[float | None] = [0.0 if _fits(ap, 0.0) else None for ap in aps]
-    near_misses = far_misses = 0
+    misses = 0
     for index, ap in enumerate(aps):
-        if shifts[index] is not None or not _is_open(ap) or near_misses > _MOST_NEAR_MISSES:
-            continue
-        found = _search(ap, _NEAR_S)
-        # One or two misses are far more likely a person's edits than a part that has moved.
-        if found is None and shifts[index : index + 3] == [None] * 3 and far_misses < _MOST_FAR_MISSES:
-            found = _search(ap, _FAR_S)
-            far_misses += found is None
-        near_misses = near_misses + 1 if found is None else 0
-        if found is not None:
-            far_misses = 0
-            _spread(aps, shifts, index, found)
+        if shifts[index] is None and _is_open(ap) and misses < _MOST_NEAR_MISSES:
+            misses = 0 if _place(aps, shifts, index, _NEAR_S) else misses + 1
+    # One or two APs out of place are more likely a person's edits, or cut through, than a part from far away.
+    misses = 0
+    for index in range(1, len(aps) - 1):
+        if shifts[index - 1 : index + 2] == [None] * 3 and _is_open(aps[index]) and misses < _MOST_FAR_MISSES:
+            misses += not _place(aps, shifts, index, _FAR_S)
     return shifts
 
 
@@ -51,37 +48,43 @@ def _is_open(ap: Sealed) -> bool:
     return record.status == KEPT or (label.text, [point.text for point in points]) == (record.pattern, record.symbols)
 
 
-def _spread(aps: Sequence[Sealed], shifts: list[float | None], index: int, shift_s: float) -> None:
-    """Give the shift to the APs on either side that it fits, passing over a few edited ones."""
+def _place(aps: Sequence[Sealed], shifts: list[float | None], index: int, latest_s: float) -> bool:
+    """Look for one AP's shift, and give it to those on either side that it fits, passing over edited ones."""
+    if (
+        shift_s := _search(aps[index], (*aps[max(index - 1, 0) : index], *aps[index + 1 : index + 2]), latest_s)
+    ) is None:
+        return False
     for others in range(index, len(aps)), range(index - 1, -1, -1):
         misses = 0
         for other in others:
-            if shifts[other] is None and _fits(aps[other], shift_s):
+            if shifts[other] is None and _fits(aps[other], shift_s, by_span=not misses):
                 shifts[other], misses = shift_s, 0
             elif (misses := misses + 1) > _MOST_NEAR_MISSES:
                 break
+    return True
 
 
-def _fits(ap: Sealed, shift_s: float) -> bool:
+def _fits(ap: Sealed, shift_s: float, *, by_span: bool = True) -> bool:
+    """The digest of the span is too short to trust far from an AP that has this shift."""
     label, points, record = ap
     return record is not None and (
-        record.span_digest == span_digest(label.start_s, label.end_s, shift_s)
+        (by_span and record.span_digest == span_digest(label.start_s, label.end_s, shift_s))
         or (bool(points) and record.content_digest == content_digest(label.text, points, shift_s))
     )
 
 
 @lru_cache(maxsize=256)  # A run reads the same tiers several times.
-def _search(ap: Sealed, latest_s: float) -> float | None:
-    """The span's short digest sifts the shifts, and that of the content proves one."""
+def _search(ap: Sealed, neighbours: tuple[Sealed, ...], latest_s: float) -> float | None:
+    """The span's short digest sifts the shifts. That of the content, or a neighbour, proves one."""
     (start_s, end_s, text), points, record = ap
     assert record
     anchors = points[:2] if latest_s == _NEAR_S else points[:1]  # A point without pitch lies between frames.
-    for anchor in anchors:
-        for step_s in _FRAME_STEPS_S:
-            for frame in range(int(latest_s / step_s)):
-                shift_s = anchor.start_s - round(frame * step_s, 6)
-                if span_digest(
-                    start_s, end_s, shift_s
-                ) == record.span_digest and record.content_digest == content_digest(text, points, shift_s):
-                    return shift_s
+    for anchor, step_s in product(anchors, _FRAME_STEPS_S):
+        for frame in range(int(latest_s / step_s)):
+            shift_s = anchor.start_s - round(frame * step_s, 6)
+            if span_digest(start_s, end_s, shift_s) == record.span_digest and (
+                record.content_digest == content_digest(text, points, shift_s)
+                or any(_fits(each, shift_s) for each in neighbours)
+            ):
+                return shift_s
     return None

@@ -34,10 +34,9 @@ def pitch_band(samples: Floats, settings: TrackerSettings) -> Floats:
     share = np.interp(lack_db, (_NATURAL_DEFICIT_DB, _FULL_DEFICIT_DB), (0, 1))
     # Below a high voice there is only the room's rumble, which must stay far down.
     room_db = 10 * np.log10(strongest[-1] / np.sort(powers, 0)[len(powers) // 3]) - _BACKGROUND_DB
+    boosts_db = share * np.minimum(_RESTORED_SHARE * deficits_db, room_db).clip(0, _MOST_GAIN_DB)
     gains = gains.copy()
-    gains[: len(room_db)] *= 10 ** (
-        share * np.minimum(_RESTORED_SHARE * deficits_db, room_db).clip(0, _MOST_GAIN_DB) / 20
-    )
+    gains[: len(boosts_db)] *= 10 ** (boosts_db / 20)
     taps = (np.fft.irfft(gains)[: size // 2] * window[size // 2 :]).astype(np.float32)
     taps[0] /= 2
     filtered = np.zeros_like(samples)

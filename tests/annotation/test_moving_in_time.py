@@ -121,3 +121,11 @@ def test_a_copy_of_the_models_tier_is_not_scored_without_a_warning(examples, tmp
         path.write_bytes((relabelled(grid, name, 0, "HLL") if number < changed else grid).to_bytes())
     assert main(["evaluate", str(tmp_path / "a"), str(tmp_path / "b"), "--reference-tier", name]) == 0
     assert ("began as a copy" in capsys.readouterr().err) == is_copy
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_parts_cut_anywhere_and_joined_hold_no_correction(labelled, seed, monkeypatch):
+    monkeypatch.setattr("praat_dualglob.corpus.shifts._FAR_S", 40)
+    spans_s = np.sort(np.random.default_rng(seed).uniform(0, 2.8, (3, 2)))
+    parts = [call(labelled.textgrid, "Extract part", *span_s, False) for span_s in spans_s]
+    assert set(states(call([labelled.textgrid.copy(), *parts], "Concatenate"))) <= {UNTOUCHED, KEPT}

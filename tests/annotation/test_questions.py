@@ -106,3 +106,12 @@ def test_an_unsure_boundary_tone_is_the_models_own_in_tiers_and_table(examples):
     assert (row["boundary_tone"], row["ip_position"], row["source"]) == ("X%?", "final", "model")
     assert last.start_s < row["final_time"] < last.end_s
     assert np.isnan(row["final_hz"])
+
+
+def test_a_hum_after_the_rise_inside_the_ap_is_not_a_low_end(model):
+    pitch_st, phrases = sentence(BEFORE, BEFORE, QUESTION)
+    hum = track_of(pitch_st).frames(phrases[-1].end_s + 0.08, phrases[-1].end_s + 0.3)
+    pitch_st[hum] = -9
+    track = track_of(pitch_st)
+    track.intensity_db[hum] = -40
+    assert label_phrases(track, ending_at(phrases, phrases[-1].end_s + 0.3), model)[-1].boundary_tone in ("H%", "LH%")

@@ -2,6 +2,8 @@
 
 import json
 
+from parselmouth.praat import call
+
 from praat_dualglob.cli import main
 from praat_dualglob.corpus.grids import read_grid
 from praat_dualglob.corpus.records import State, read_entries
@@ -120,6 +122,25 @@ def test_an_open_grids_decisions_survive_a_crash(screen, praat, labelled, tmp_pa
     first = by_confidence(read_entries(grid.tiers))[0]
     assert (first.label, first.state) == (first.record.runner_up, State.CHECKED)
     assert (grid.tiers[-1].name, [item.text for item in grid.tiers[-1].items]) == ("dg-blind", ["HH"])
+
+
+def test_a_folders_sound_is_shifted_to_its_grid(screen, praat, labelled):
+    for path in labelled.glob("*/*.TextGrid"):
+        textgrid = read_grid(path).textgrid
+        call(textgrid, "Shift times by", 10)
+        textgrid.save(str(path))
+    screen.start()
+    screen.launch(praat.entry("review_folder", labelled))
+    Reviewer(screen).question()
+    start = praat.home / "start.txt"
+    screen.send(
+        "select all",
+        'selectObject: selected ("Sound")',
+        "start = Get start time",
+        f"writeFile: {praat.quoted(start)}, start",
+    )
+    assert float(start.read_text()) == 10
+    screen.kill()
 
 
 def test_a_cp949_folder_a_crash_and_a_blind_sample(screen, praat, labelled, tmp_path):

@@ -70,6 +70,14 @@ def test_least_confident_first_and_on_from_there(labelled, encoding):
     assert not (labelled / JOURNAL_NAME).exists()
 
 
+def test_a_sound_is_shown_where_its_grid_starts(labelled):
+    edit(labelled / WEATHER, ("Shift times by", 10))
+    rows = review_folder(Request(labelled.parent / "plugin" / "job-1", {"folder": str(labelled)}))
+    shifts_s = {row["file"]: row["at"] for row in rows if "sound" in row}
+    assert shifts_s.pop(WEATHER) == pytest.approx(10)
+    assert set(shifts_s.values()) == {0}
+
+
 def test_a_file_that_changed_meanwhile(labelled):
     steps = in_weather(ask(labelled)[0])
     for step in steps[:4]:
