@@ -44,14 +44,14 @@ def plot_phrases(
         raise UsageError(f"there is no AP there. They run from {phrases[0].start_s:.2f} to {phrases[-1].end_s:.2f} s.")
     if end_s is None:
         shown = [each for each in shown if each.start_s < shown[0].start_s + _USUAL_SPAN_S]
-    span_s = shown[0].start_s - _MARGIN_S, shown[-1].end_s + _MARGIN_S
+    clean = clean_pitch(track, [Phrase(each.start_s, each.end_s, each.text, each.syllables) for each in phrases])
+    last_s = clean.voice_ends_s.get(shown[-1].end_s, shown[-1].end_s)
+    span_s = shown[0].start_s - _MARGIN_S, last_s + _MARGIN_S
     if ax is None:
         width = min(max(1 + _INCHES_PER_S * (span_s[1] - span_s[0]), 5), 40)
         ax = _Figure((width, 3.6), layout="constrained").add_subplot()
 
-    units = [Phrase(each.start_s, each.end_s, each.text, each.syllables) for each in phrases]
-    clean = clean_pitch(track, units)
-    frames = track.frames(shown[0].start_s, clean.voice_ends_s.get(shown[-1].end_s, shown[-1].end_s))
+    frames = track.frames(shown[0].start_s, last_s)
     f0_hz = to_hertz(clean.pitch_st[frames])
     ax.plot(track.times_s[frames], f0_hz, color=_BLUE, linewidth=2)
     voiced_hz = f0_hz[np.isfinite(f0_hz)]
