@@ -163,10 +163,9 @@ def _record(
     if out:
         first = recordings[0]
         summary.sounds = audio or first.grid_path.parents[first.name.count("/")]
-        is_given = read_ledger(out / LEDGER).keys() <= {each.name for each in recordings} or all(
-            map(Path.is_dir, paths)
-        )
-        is_whole = is_whole and read_ledger(out / LEDGER).keys() <= written.keys()
+        earlier = read_ledger(out / LEDGER).keys()
+        is_given = earlier <= {each.name for each in recordings} or all(map(Path.is_dir, paths))
+        is_whole = is_whole and earlier <= written.keys()
         _save(summary, write_ledger, out / LEDGER, written)
         _save(summary, record_in_folder, out, run, files, sounds=summary.sounds, is_given=is_given, is_whole=is_whole)
         return

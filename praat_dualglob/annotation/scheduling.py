@@ -20,7 +20,7 @@ _WORKER_COST = 30_000_000  # about a second's work, which a worker must have to 
 _GROUP_COST = 8_000_000  # about twenty sentences
 _MOST_WORKERS = 8  # unless more are asked for: each takes about 250 MB
 _TRACK_FRAMES = 10_000_000  # kept between the passes: 120 MB, or about 30 hours
-_DIED = "the process working on this file died, perhaps for lack of memory. Run again, with --jobs 1."
+DIED = "the process working on this file died, perhaps for lack of memory. Run again, with --jobs 1."
 
 
 def cost_of(recording: Recording) -> int:
@@ -64,7 +64,7 @@ def outcomes_of(
         for index, outcome in zip(group, [outcomes] if isinstance(outcomes, Crash) else outcomes, strict=True):
             done += costs[index]
             progress(done / total)
-            yield Outcome(Problem(recordings[index].name, FAULT, _DIED)) if isinstance(outcome, Crash) else outcome
+            yield Outcome(Problem(recordings[index].name, FAULT, DIED)) if isinstance(outcome, Crash) else outcome
 
 
 def _groups(costs: Sequence[int]) -> list[list[int]]:

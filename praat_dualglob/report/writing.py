@@ -10,7 +10,7 @@ from pathlib import Path
 from praat_dualglob.annotation.file_job import FAULT
 from praat_dualglob.annotation.recalling import recall
 from praat_dualglob.annotation.recorded import RecordedRun, agreed, filled_in, runs_behind
-from praat_dualglob.annotation.scheduling import cost_of, worker_count
+from praat_dualglob.annotation.scheduling import DIED, cost_of, worker_count
 from praat_dualglob.annotation.workers import Crash, Workers
 from praat_dualglob.corpus.discovery import Problem, Recording, find_recordings
 from praat_dualglob.corpus.file_names import fold
@@ -134,8 +134,7 @@ def _read_all(
     readings = {}
     for source, reading in zip(sources, workers.map(methodcaller("read", each) for each in sources), strict=True):
         if isinstance(reading, Crash):
-            message = "the process working on this file died, perhaps for lack of memory. Run again, with --jobs 1."
-            reading = Reading(problem=Problem(source.recording.name, FAULT, message))
+            reading = Reading(problem=Problem(source.recording.name, FAULT, DIED))
         readings[source.recording] = reading
         progress(len(readings), len(sources))
     return readings
