@@ -18,7 +18,7 @@ from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.model.classifier import Model, features_of, pattern_probabilities
 from praat_dualglob.model.files import load_model
 from praat_dualglob.training.adapting import adapt_model
-from praat_dualglob.training.data import read_data
+from praat_dualglob.training.data.kinds import read_data
 from praat_dualglob.training.examples import UNLABELLED, Examples
 
 SIZES = (25, 50, 100, 200, 400, 800)

@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.running import tool
 from praat_dualglob.model.files import model_to_bytes
 from praat_dualglob.model.recipe import DEFAULT
+from praat_dualglob.training.examples import simulate_examples
 from praat_dualglob.training.fitting import train_model
-from praat_dualglob.training.simulated import simulate_examples
 
 OBJECTIVES = {
     "Contrastive, two views": ("clean", "augmented", "endings"),

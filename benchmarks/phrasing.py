@@ -15,19 +15,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
 
-from praat_dualglob.annotation.labelling import label_phrases
-from praat_dualglob.corpus.audio import open_audio
-from praat_dualglob.corpus.grids import read_grid
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.tier_choice import find_tier
-from praat_dualglob.corpus.tiers import Tier
-from praat_dualglob.corpus.voices import Voice, read_voices
-from praat_dualglob.ktobi.units import Phrase
+from praat_dualglob.audio.sound import open_audio
 from praat_dualglob.model.classifier import Model
 from praat_dualglob.model.files import load_model
-from praat_dualglob.phrasing import phrases_of
+from praat_dualglob.phrasing.grouping import phrased
+from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.pitch.tracking import track_pitch
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import read_grid
+from praat_dualglob.textgrid.roles import find_tier
+from praat_dualglob.textgrid.tiers import Tier
+from praat_dualglob.utterance import AP, Utterance
 
 HELD_OUT = {"F_ava", "F_neb", "F_pfi", "M_emg", "M_nel", "M_pmc"}
 
@@ -38,8 +37,8 @@ class Sentence:
     tiers: Sequence[Tier]  # the aligner's and the reference's
     junctures: dict[int, bool]  # by the count of words before it, where both passes agree: whether an AP ends
 
-    def voice(self, *tier_names: str) -> Voice:
-        return read_voices([find_tier(self.tiers, name) for name in tier_names], CorpusOptions())[0]
+    def voice(self, *tier_names: str) -> Utterance:
+        return read_utterances([find_tier(self.tiers, name) for name in tier_names], Settings())[0]
 
 
 def read_sentences(speech: Path, speakers: str, model: Model) -> Iterator[Sentence]:
@@ -59,20 +58,20 @@ def read_sentences(speech: Path, speakers: str, model: Model) -> Iterator[Senten
         )
 
 
-def junctures_right(sentence: Sentence, phrases: Sequence[Phrase]) -> list[bool]:
+def junctures_right(sentence: Sentence, phrases: Sequence[AP]) -> list[bool]:
     words, ends_s = sentence.voice("word").units, {round(phrase.end_s, 3) for phrase in phrases}
     return [(round(words[count - 1].end_s, 3) in ends_s) == ends for count, ends in sentence.junctures.items()]
 
 
-def references_right(sentence: Sentence, phrases: Sequence[Phrase], model: Model) -> tuple[list[bool], list[bool]]:
+def references_right(sentence: Sentence, phrases: Sequence[AP], model: Model) -> tuple[list[bool], list[bool]]:
     """For each reference AP that has a pattern: whether its span was found, and whether with that pattern."""
-    answers = label_phrases(sentence.track, phrases, model)
-    found = {(round(a.phrase.start_s, 3), round(a.phrase.end_s, 3)): a.pattern for a in answers}
+    answers = model.predict(Utterance(tuple(phrases), sentence.track)).aps
+    found = {(round(a.start_s, 3), round(a.end_s, 3)): a.pattern for a in answers}
     references = [((round(a, 3), round(b, 3)), text) for a, b, text in find_tier(sentence.tiers, "pattern").items]
     return [span in found for span, _ in references], [found.get(span) == text for span, text in references]
 
 
-def edge_errors_ms(sentence: Sentence, phrases: Sequence[Phrase]) -> list[float]:
+def edge_errors_ms(sentence: Sentence, phrases: Sequence[AP]) -> list[float]:
     """Of the syllable edges inside `phrases`, against the aligner's."""
     found = [(syllable.start_s, index > 0) for phrase in phrases for index, syllable in enumerate(phrase.syllables)]
     aligned = find_tier(sentence.tiers, "syllable").items
@@ -88,9 +87,10 @@ def print_phrasing(sentences: Sequence[Sentence], model: Model) -> None:
         ("the reference", ("AP", "syllable"), True),
     ):
         right: dict[str, list[bool]] = defaultdict(list)
-        voices = [replace(sentence.voice(*tier_names), has_aps=as_given) for sentence in sentences]
+        voices = [sentence.voice(*tier_names) for sentence in sentences]
+        voices = [replace(voice, aps=voice.units) for voice in voices] if as_given else voices
         began_s = time.process_time()
-        found = [phrases_of(voice, sentence.track) for voice, sentence in zip(voices, sentences, strict=True)]
+        found = [phrased(voice, sentence.track).aps for voice, sentence in zip(voices, sentences, strict=True)]
         cpu_ms = 1000 * (time.process_time() - began_s) / len(sentences)
         for sentence, phrases in zip(sentences, found, strict=True):
             spans, patterns = references_right(sentence, phrases, model)
@@ -111,7 +111,7 @@ def print_timing(sentences: Sequence[Sentence], model: Model) -> None:
         errors_ms, patterns = [], []
         for sentence in sentences:
             voice = sentence.voice(*tier_names)
-            phrases = phrases_of(voice, sentence.track) if estimate else voice.units
+            phrases = phrased(voice, sentence.track).aps if estimate else voice.units
             errors_ms += edge_errors_ms(sentence, phrases)
             patterns += references_right(sentence, phrases, model)[1]
         close = mean(error_ms <= 30 for error_ms in errors_ms)

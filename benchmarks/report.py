@@ -19,13 +19,13 @@ from playwright.sync_api import sync_playwright
 
 from praat_dualglob import annotate_corpus
 from praat_dualglob.corpus.discovery import find_recordings
-from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.report.writing import write_report
+from praat_dualglob.settings import Settings
 
 
 def multiply(corpus: Path, annotated: Path, target: Path, aps: int) -> None:
     sizes = annotate_corpus(corpus, out=annotated).table["file"].value_counts()
-    recordings, _ = find_recordings([corpus], CorpusOptions())
+    recordings, _ = find_recordings([corpus], Settings())
     draw = random.Random(0)
     for number, recording in zip(count(), cycle(recordings)):
         if aps <= 0:

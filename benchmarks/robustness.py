@@ -18,13 +18,13 @@ import parselmouth
 
 from benchmarks import changes
 from benchmarks.running import annotate, print_columns
-from praat_dualglob.corpus.grid_tiers import build_textgrid
-from praat_dualglob.corpus.grids import read_grid
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.tiers import Item, Tier
-from praat_dualglob.corpus.voices import read_voices
 from praat_dualglob.model.recipe import DEFAULT
+from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.tracking import track_pitch
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import read_grid
+from praat_dualglob.textgrid.praat import build_textgrid
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 TRACKERS = ("pyin", "praat")
 RECORDINGS: dict[str, changes.Change] = {
@@ -73,7 +73,7 @@ def gliding_copy(corpus: Path, target: Path, ending: Ending, seed: int) -> Path:
     random = np.random.default_rng(seed)
     target.mkdir()
     for number, path in enumerate(sounds_in(corpus)):
-        [voice] = read_voices(read_grid(path.with_suffix(".TextGrid")).tiers, CorpusOptions())
+        [voice] = read_utterances(read_grid(path.with_suffix(".TextGrid")).tiers, Settings())
         phrases, syllables = list(voice.units), [syllable for unit in voice.units for syllable in unit.syllables]
         size_st, duration_s, lost = random.uniform(*ending.sizes_st), random.uniform(0.1, 0.2), random.uniform(0.4, 1)
         last, leap_st = syllables[-1], random.uniform(*ending.leaps_st)
@@ -84,7 +84,7 @@ def gliding_copy(corpus: Path, target: Path, ending: Ending, seed: int) -> Path:
         sound, voice_end_s = made
         if ending.cut:
             end_s = max(voice_end_s - lost * duration_s, last.start_s + 0.04)
-            phrases[-1], syllables[-1] = replace(phrases[-1], end_s=end_s), replace(last, end_s=end_s)
+            phrases[-1], syllables[-1] = replace(phrases[-1], end_s=end_s), last._replace(end_s=end_s)
         tiers = [
             Tier(name, tuple(Item(unit.start_s, unit.end_s, unit.text) for unit in units))
             for name, units in (("AP", phrases), ("syllable", syllables))

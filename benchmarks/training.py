@@ -21,11 +21,9 @@ from torch import Tensor, nn
 
 from praat_dualglob.model.recipe import PAPER, Recipe
 from praat_dualglob.training.augmentation import augment
-from praat_dualglob.training.examples import Examples
+from praat_dualglob.training.examples import Examples, simulate_examples
 from praat_dualglob.training.loop import batch_of, train_epochs
-from praat_dualglob.training.losses import supcon
-from praat_dualglob.training.objective import Batch, DualGlob
-from praat_dualglob.training.simulated import simulate_examples
+from praat_dualglob.training.objective import Batch, DualGlob, supcon
 
 CONTOURS = 10_093
 FOLDS = 5

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from praat_dualglob.ktobi.patterns import SYMBOLS
-from praat_dualglob.ktobi.units import Phrase, Syllable
 from praat_dualglob.simulation.melody import smooth
 from praat_dualglob.simulation.speech import STEP_S, write_recording
+from praat_dualglob.textgrid.tiers import Item
+from praat_dualglob.utterance import AP
 
 # File: the speaker's middle in hertz, then each AP's text, pattern and boundary tone.
 SENTENCES = {
@@ -35,7 +36,7 @@ BOUNDARIES = {
 }
 
 
-def targets(phrase: Phrase, pattern: str, boundary_tone: str, register_st: float) -> list[tuple[float, float]]:
+def targets(phrase: AP, pattern: str, boundary_tone: str, register_st: float) -> list[tuple[float, float]]:
     heights_st = AFTER_HIGH if pattern[0] == "H" else AFTER_LOW
     knots = []
     for symbol in SYMBOLS[pattern]:
@@ -57,8 +58,8 @@ def write(stem: Path, middle_hz: float, sentence: str) -> None:
         syllables = []
         for position, letter in enumerate(text, 1):
             duration_s = FINAL_S if tone and position == len(text) else SYLLABLE_S
-            syllables.append(Syllable(time_s, time_s := time_s + duration_s, letter))
-        phrases.append(Phrase(syllables[0].start_s, time_s, text, tuple(syllables)))
+            syllables.append(Item(time_s, time_s := time_s + duration_s, letter))
+        phrases.append(AP(syllables[0].start_s, time_s, text, tuple(syllables)))
         knots += targets(phrases[-1], pattern, tone, 0.8 - 0.3 * number)
         time_s += PAUSE_S if tone else 0
     melody_st = smooth(np.interp(np.arange(0, time_s, STEP_S), *zip(*knots, strict=True)), 1.5)

@@ -20,7 +20,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "AccentualPhrase": "phrases",
+    "AccentualPhrase": "recording",
     "AnnotatedCorpus": "corpus",
     "AnnotatedRecording": "recording",
     "annotate": "recording",
@@ -29,8 +29,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from praat_dualglob.api.corpus import AnnotatedCorpus, annotate_corpus
-    from praat_dualglob.api.phrases import AccentualPhrase
-    from praat_dualglob.api.recording import AnnotatedRecording, annotate
+    from praat_dualglob.api.recording import AccentualPhrase, AnnotatedRecording, annotate
 else:  # Loaded on first use. Type checkers do not see this, so they still catch a misspelled name.
 
     def __getattr__(name: str) -> object:

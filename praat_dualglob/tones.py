@@ -6,8 +6,8 @@ from operator import itemgetter
 
 from praat_dualglob.contours.cleaning import CleanPitch, clean_pitch, to_hertz
 from praat_dualglob.ktobi.patterns import SYMBOLS, UNSURE_BOUNDARY
-from praat_dualglob.ktobi.units import Phrase, Tone
 from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.utterance import AP, Tone
 
 _PLATEAU_ST = 0.25
 _ONSET_S = 0.02  # pitch is still raised by the consonant this soon after the voice starts
@@ -18,7 +18,7 @@ _HEIGHT = itemgetter(1)
 
 
 def place_tones(
-    track: PitchTrack, phrase: Phrase, pattern: str, boundary_tone: str = "", *, clean: CleanPitch | None = None
+    track: PitchTrack, phrase: AP, pattern: str, boundary_tone: str = "", *, clean: CleanPitch | None = None
 ) -> tuple[Tone, ...]:
     """The tones lie inside the AP, in order and apart. One whose syllable has no pitch sits in its middle.
 
@@ -48,7 +48,7 @@ def place_tones(
     return tuple(map(Tone, times_s, symbols, to_hertz(heights_st).tolist()))
 
 
-def _spans(phrase: Phrase, symbols: Sequence[str], boundary_tone: str) -> list[tuple[float, float]]:
+def _spans(phrase: AP, symbols: Sequence[str], boundary_tone: str) -> list[tuple[float, float]]:
     """Where to look for each tone."""
     syllables, count = phrase.syllables, len(phrase.syllables)
     if count < len(symbols):

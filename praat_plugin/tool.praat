@@ -63,6 +63,8 @@ procedure takeRecording
     @tell: "sound_file", soundFile$
     selectObject: grid
     @tell: "name", selected$ ("TextGrid")
+    .info$ = Info
+    @tell: "grid_file", extractLine$ (.info$, "Associated file: ")
 endproc
 
 procedure run: .action$

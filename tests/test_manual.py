@@ -11,7 +11,7 @@ import pytest
 
 from praat_dualglob import __version__
 from praat_dualglob.cli import main
-from praat_dualglob.corpus.grids import read_grid
+from praat_dualglob.textgrid.grid import read_grid
 from tests.annotation.recordings import edit_file, edited, tier
 
 ROOT = Path(__file__).parent.parent

@@ -6,16 +6,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from praat_dualglob.annotation.labelling import label_phrases
-from praat_dualglob.annotation.recording import annotate_grid
-from praat_dualglob.annotation.settings import Settings
-from praat_dualglob.corpus.audio import Audio
-from praat_dualglob.corpus.grids import read_grid
-from praat_dualglob.corpus.records import State, read_entries
+from praat_dualglob.audio.sound import Audio
+from praat_dualglob.ktobi.patterns import PATTERNS
+from praat_dualglob.labels.reading import State, read_entries
 from praat_dualglob.model.files import load_model, read_recipe
 from praat_dualglob.model.recipe import DEFAULT, PAPER
+from praat_dualglob.pipeline import annotate_grid
+from praat_dualglob.provenance.recall import grid_settings, stamped_range
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import read_grid
 from tests.annotation.recordings import sound
-from tests.tracks import sentence, track_of
+from tests.tracks import predicted, sentence, track_of
 
 STORED = Path(__file__).parent / "data" / "stored"
 
@@ -23,7 +24,7 @@ STORED = Path(__file__).parent / "data" / "stored"
 def answers_of(path):
     pitch_st, phrases = sentence(("어머니는", [-3, 1, -2, 2]), ("커피를", [4, 4, 3]), ("마셔요", [-3, 0, (-5, -7)]))
     pitch_st[40:44], pitch_st[130:138] = np.nan, pitch_st[130:138] - 12  # a gap, and a halving to repair
-    return label_phrases(track_of(pitch_st), phrases, load_model(path, device="cpu"))
+    return predicted(track_of(pitch_st), phrases, load_model(path, device="cpu"))
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,11 @@ def test_a_stored_model_gives_the_answers_that_it_gave(version, name):
     """The model of format 2 has the weights of its namesake."""
     expected = json.loads((STORED / "format-1.json").read_text(encoding="utf-8"))[name]
     answers = answers_of(STORED / f"format-{version}-{name}.safetensors")
-    assert np.allclose([answer.probabilities for answer in answers], expected["probabilities"], atol=2e-3)
+    assert np.allclose(
+        [[answer.prediction.probabilities[each] for each in PATTERNS] for answer in answers],
+        expected["probabilities"],
+        atol=2e-3,
+    )
     assert [answer.boundary_tone for answer in answers] == expected["boundary_tones"]
 
 
@@ -53,8 +58,16 @@ def test_tiers_of_format_1_still_tell_a_persons_work_from_the_models():
     grid = read_grid(STORED / "format-1.TextGrid")
     before = read_entries(grid.tiers)
     assert [entry.state for entry in before] == [State.UNTOUCHED, State.CHECKED, State.EDITED]
-    rerun = annotate_grid(Audio.from_praat(sound()), grid, load_model(device="cpu"), Settings()).grid
+    rerun = annotate_grid(Audio.from_praat(sound()), grid, Settings()).grid
     after = read_entries(rerun.tiers)
     assert [entry.state for entry in after] == [State.UNTOUCHED, State.CHECKED, State.CHECKED]
     assert [entry.label for entry in after[1:]] == ["HLL", "HHLH"]
     assert [entry.points for entry in after[1:]] == [entry.points for entry in before[1:]]
+
+
+def test_tiers_of_format_2_hold_their_settings():
+    tiers = read_grid(STORED / "format-2-stamped.TextGrid").tiers
+    settings = grid_settings(tiers, None, Settings())
+    assert settings == Settings(ap_tier="AP", channel=1, pitch="praat", ignore_text=True)
+    assert stamped_range(settings, tiers, "").voiced_frames > 100
+    assert {(entry.state, entry.note) for entry in read_entries(tiers)} == {(State.UNTOUCHED, "")}

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from praat_dualglob.ktobi.patterns import BOUNDARY_TONES, PATTERNS, SYMBOLS
-from praat_dualglob.ktobi.units import Phrase, Syllable
+from praat_dualglob.textgrid.tiers import Item
 from praat_dualglob.tones import place_tones
+from praat_dualglob.utterance import AP
 from tests.tracks import sentence, track_of
 
 
@@ -54,7 +55,7 @@ def test_any_pattern_on_any_ap_gives_ordered_points_inside_it(seed):
     random = np.random.default_rng(seed)
     track = track_of(np.where(random.random(200) < 0.2, np.nan, random.normal(0, 1, 200)))
     edges_s = (0.5 + np.cumsum(random.choice([0.001, 0.02, 0.2], random.integers(2, 8)))).tolist()
-    phrase = Phrase(edges_s[0], edges_s[-1], "", tuple(map(Syllable, edges_s, edges_s[1:])))
+    phrase = AP(edges_s[0], edges_s[-1], "", tuple(map(Item, edges_s, edges_s[1:])))
     for pattern in PATTERNS:
         for boundary_tone in ("", *BOUNDARY_TONES):
             times_s = [tone.time_s for tone in place_tones(track, phrase, pattern, boundary_tone)]

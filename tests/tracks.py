@@ -3,8 +3,9 @@
 import numpy as np
 
 from praat_dualglob.contours.cleaning import to_hertz
-from praat_dualglob.ktobi.units import Phrase, Syllable
 from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.textgrid.tiers import Item
+from praat_dualglob.utterance import AP, Utterance
 
 STEP_S = 0.01
 SYLLABLE_S = 0.16
@@ -27,8 +28,12 @@ def sentence(*aps, middle_st=12.0, start_s=0.3):
             shape = np.atleast_1d(height)
             duration_s = SYLLABLE_S * (2 if len(shape) > 1 else 1)
             knots += [(time_s + duration_s * (n + 0.5) / len(shape), st) for n, st in enumerate(shape)]
-            syllables.append(Syllable(time_s, time_s := time_s + duration_s, letter))
-        phrases.append(Phrase(syllables[0].start_s, time_s, text, tuple(syllables)))
+            syllables.append(Item(time_s, time_s := time_s + duration_s, letter))
+        phrases.append(AP(syllables[0].start_s, time_s, text, tuple(syllables)))
     times_s = np.arange(0, time_s + 0.3, STEP_S)
     pitch_st = middle_st + np.interp(times_s, *zip(*knots, strict=True))
     return np.where((times_s >= start_s) & (times_s < time_s), pitch_st, np.nan), phrases
+
+
+def predicted(track, aps, model, *, use_text=True, pooled=None):
+    return model.predict(Utterance(tuple(aps), track, pooled=pooled), use_text=use_text).aps

@@ -12,12 +12,12 @@ import soundfile
 import soxr
 
 from praat_dualglob.corpus.discovery import find_recordings
-from praat_dualglob.corpus.grid_tiers import build_textgrid
-from praat_dualglob.corpus.grids import Grid, read_grid
-from praat_dualglob.corpus.labels import Spoken
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.tier_choice import find_tier
-from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import Grid, read_grid
+from praat_dualglob.textgrid.praat import build_textgrid
+from praat_dualglob.textgrid.roles import find_tier
+from praat_dualglob.textgrid.speech import Spoken
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 _LONG_RATE_HZ = 48_000
 
@@ -35,7 +35,7 @@ def read_source(source: Path, folder: Path) -> list[Sentence]:
     """The sounds are written to `folder` as WAV files."""
     folder.mkdir()
     sentences = []
-    for number, recording in enumerate(find_recordings([source], CorpusOptions())[0]):
+    for number, recording in enumerate(find_recordings([source], Settings())[0]):
         sound, grid = parselmouth.Sound(str(recording.sound_path)), read_grid(recording.grid_path)
         sound.save(str(path := folder / f"{number}.wav"), "WAV")
         sentences.append(Sentence(path, sound.duration, recording.speaker, grid.tiers, grid.raw))

@@ -5,20 +5,19 @@ Prints the seconds after the imports and a first file. It writes nothing, and un
 
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import librosa
 import torch
 
-from praat_dualglob.contours.cleaning import clean_pitch
 from praat_dualglob.contours.inputs import make_contours
-from praat_dualglob.contours.ranges import histogram_of, speaker_range
-from praat_dualglob.corpus.grids import read_grid
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.voices import read_voices
 from praat_dualglob.model.encoder import Encoder
 from praat_dualglob.model.recipe import RECIPES, Recipe
+from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import read_grid
 
 
 def label(path: Path, recipe: Recipe, encoder: Encoder) -> None:
@@ -28,9 +27,8 @@ def label(path: Path, recipe: Recipe, encoder: Encoder) -> None:
     f0_hz, _, voicing = librosa.pyin(samples, sr=sr, fmin=tracker.fmin_hz, fmax=tracker.fmax_hz, **frames)
     intensity_db = librosa.amplitude_to_db(librosa.feature.rms(y=samples, **frames)[0])
     track = PitchTrack(0, tracker.hop_length / sr, f0_hz, voicing, intensity_db)
-    for voice in read_voices(read_grid(path.with_suffix(".TextGrid")).tiers, CorpusOptions()):
-        clean = clean_pitch(track, voice.units)
-        contours = make_contours(track, clean, voice.units, speaker_range(histogram_of(clean.pitch_st)), recipe.contour)
+    for voice in read_utterances(read_grid(path.with_suffix(".TextGrid")).tiers, Settings()):
+        contours, _, _ = make_contours(replace(voice, track=track), recipe.contour)
         for values in contours.values:
             encoder(torch.from_numpy(values[None]))
 

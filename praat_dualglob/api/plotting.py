@@ -9,11 +9,9 @@ from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from praat_dualglob.api.phrases import AccentualPhrase
 from praat_dualglob.contours.cleaning import clean_pitch, to_hertz
 from praat_dualglob.errors import UsageError
-from praat_dualglob.ktobi.units import Phrase
-from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.utterance import AP, Utterance
 
 _KOREAN_FONTS = (
     *("Apple SD Gothic Neo", "AppleGothic", "Malgun Gothic", "Gulim", "Noto Sans KR", "Noto Sans CJK KR"),
@@ -34,17 +32,16 @@ class _Figure(Figure):
         return image.getvalue()
 
 
-def plot_phrases(
-    track: PitchTrack, phrases: Sequence[AccentualPhrase], start_s: float | None, end_s: float | None, ax: Axes | None
-) -> Figure:
-    """`phrases` are all of one speaker's. Those that reach into the span are drawn whole."""
+def plot_utterance(utterance: Utterance, start_s: float | None, end_s: float | None, ax: Axes | None) -> Figure:
+    """The APs that reach into the span are drawn whole."""
+    track, phrases = utterance.track, utterance.aps
     first_s, last_s = -inf if start_s is None else start_s, inf if end_s is None else end_s
     shown = [each for each in phrases if each.end_s > first_s and each.start_s < last_s]
     if not shown:
         raise UsageError(f"there is no AP there. They run from {phrases[0].start_s:.2f} to {phrases[-1].end_s:.2f} s.")
     if end_s is None:
         shown = [each for each in shown if each.start_s < shown[0].start_s + _USUAL_SPAN_S]
-    clean = clean_pitch(track, [Phrase(each.start_s, each.end_s, each.text, each.syllables) for each in phrases])
+    clean = clean_pitch(track, phrases)
     last_s = clean.voice_ends_s.get(shown[-1].end_s, shown[-1].end_s)
     span_s = shown[0].start_s - _MARGIN_S, last_s + _MARGIN_S
     if ax is None:
@@ -64,7 +61,7 @@ def plot_phrases(
     return figure
 
 
-def _draw_labels(ax: Axes, phrases: Sequence[AccentualPhrase]) -> None:
+def _draw_labels(ax: Axes, phrases: Sequence[AP]) -> None:
     installed = {font.name for font in font_manager.fontManager.ttflist}
     fonts = [*rcParams["font.family"], *[name for name in _KOREAN_FONTS if name in installed][:1]]
 

@@ -2,46 +2,60 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import parselmouth
 
-from praat_dualglob.annotation.recording import Annotation, annotate_grid
-from praat_dualglob.annotation.settings import Settings
-from praat_dualglob.annotation.table import Cell, columns, table_rows
-from praat_dualglob.api.embedding import Embeddings, embed_phrases
-from praat_dualglob.api.options import (
-    Device,
-    PathLike,
-    ReadingOptions,
-    Tracker,
-    as_path,
-    cached_model,
-    check_count,
-    read_options,
-)
-from praat_dualglob.api.phrases import AccentualPhrase, accentual_phrase
-from praat_dualglob.corpus.audio import Audio, open_audio
+from praat_dualglob.audio.sound import Audio, open_audio
 from praat_dualglob.corpus.discovery import Recording
-from praat_dualglob.corpus.grids import Grid, read_grid
 from praat_dualglob.errors import DualGlobError, UsageError
 from praat_dualglob.model.classifier import Model
+from praat_dualglob.model.files import cached_model
+from praat_dualglob.model.heads import Features
+from praat_dualglob.pipeline import Annotation, annotate_grid
 from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.provenance.recall import grid_settings
+from praat_dualglob.settings import DEVICES, OF_CORPUS, check_choice, check_count, settings_from
+from praat_dualglob.table import MOST_F0_POINTS, Cell, table_rows
+from praat_dualglob.textgrid.grid import Grid, read_grid
+from praat_dualglob.textgrid.tiers import Item
+from praat_dualglob.utterance import AP, Tone
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+PathLike = str | os.PathLike[str]
 
 
-MOST_F0_POINTS = 1000
+@dataclass(frozen=True)
+class AccentualPhrase:
+    """`pattern`, `boundary_tone` and `tones` are as they stand in the tiers, with any correction.
+
+    `predicted`, `confidence`, `runner_up` and `probabilities` are the model's own. Where it could not judge,
+    `predicted` is `?`, `confidence` is None and the other two are empty.
+    """
+
+    start_s: float
+    end_s: float
+    text: str
+    pattern: str
+    confidence: float | None
+    runner_up: str
+    boundary_tone: str
+    flags: tuple[str, ...]
+    predicted: str
+    source: Literal["model", "person"]
+    speaker: str
+    syllables: tuple[Item, ...] = field(repr=False)
+    tones: tuple[Tone, ...] = field(repr=False)
+    probabilities: Mapping[str, float] = field(repr=False, hash=False)  # likeliest first
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,22 +72,19 @@ class AnnotatedRecording:
     @property
     def pitch(self) -> PitchTrack:
         """`times_s` and `f0_hz` as tracked, before octave errors are repaired."""
-        return self._annotation.track
+        return self._annotation.utterances[0].track
 
     @cached_property
     def table(self) -> "pd.DataFrame":
         """One row for each AP, with the columns of `annotate --table`."""
-        from praat_dualglob.api.frames import data_frame
+        from praat_dualglob.table import data_frame
 
         return data_frame(self._rows, self._f0_points)
 
     @cached_property
-    def embeddings(self) -> Embeddings:
+    def embeddings(self) -> Features:
         """One row for each AP: what the encoder makes of its contour."""
-        voices = groupby(self._annotation.phrases, key=lambda each: each.voice)
-        return np.concatenate(
-            [embed_phrases(self.pitch, [each.answer.phrase for each in own], self._model) for _, own in voices]
-        )
+        return np.concatenate(list(map(self._model.embed, self._annotation.utterances)))
 
     def plot(
         self,
@@ -87,56 +98,77 @@ class AnnotatedRecording:
 
         Without `end_s` it stops after about 10 s. In a grid with several speakers it shows the first, or `speaker`.
         """
-        from praat_dualglob.api.plotting import plot_phrases
+        from praat_dualglob.api.plotting import plot_utterance
 
         speakers = list(dict.fromkeys(each.speaker for each in self.phrases))
         if speaker is not None and speaker not in speakers:
             raise UsageError(f"{speaker!r} does not speak here. Choose from {speakers}.")
-        own = [each for each in self.phrases if each.speaker == (speaker or speakers[0])]
-        return plot_phrases(self.pitch, own, start_s, end_s, ax)
+        return plot_utterance(self._annotation.utterances[speakers.index(speaker or speakers[0])], start_s, end_s, ax)
 
 
 def annotate(
     sound: parselmouth.Sound | PathLike,
     textgrid: parselmouth.TextGrid | PathLike,
     *,
-    ignore_text: bool = False,
-    model: PathLike | None = None,
-    force: bool = False,
     f0_points: int = 0,
-    pitch: Tracker | None = None,
-    device: Device = "auto",
-    **options: Unpack[ReadingOptions],
+    device: str = "auto",
+    **options: Any,
 ) -> AnnotatedRecording:
     """Label the APs of one recording, given as parselmouth objects or as paths. Changes neither, and writes nothing.
 
-    The options are those of `praat-dualglob annotate`, with `ap_tier`, `syllable_tier`, `word_tier`, `phone_tier`,
-    `ip_tier`, `break_tier`, `encoding` and `channel`. Raises DualGlobError if the recording cannot be labelled.
+    The options are those of `praat-dualglob annotate`, such as `ap_tier`, `channel`, `pitch`, `ignore_text`, `model`
+    and `force`; those not given are as the TextGrid was annotated. Raises DualGlobError if it cannot be labelled.
     """
-    reading = read_options(options, ReadingOptions, pitch=pitch, device=device)
+    if unknown := options.keys() & OF_CORPUS:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    given = settings_from(options)
+    check_choice("device", device, DEVICES)
     check_count("f0_points", f0_points, least=0, most=MOST_F0_POINTS)
+    if isinstance(sound, parselmouth.TextGrid):
+        raise DualGlobError("expected a parselmouth.Sound first, and then the TextGrid.")
+    file = None
+    if isinstance(textgrid, str | os.PathLike):
+        with _about(textgrid) as file:
+            grid = read_grid(file, encoding=given.encoding)
+    else:
+        grid = Grid.from_praat(textgrid)
+    settings = grid_settings(grid.tiers, file, given)
     if isinstance(sound, str | os.PathLike):
         with _about(sound) as path:
-            audio = open_audio(path, channel=reading.channel)
+            audio = open_audio(path, channel=settings.channel)
     else:
-        audio = Audio.from_praat(sound, channel=reading.channel)
-    if isinstance(textgrid, str | os.PathLike):
-        with _about(textgrid) as path:
-            grid = read_grid(path, encoding=reading.encoding)
-    else:
-        grid, path = Grid.from_praat(textgrid), Path()
-    loaded = cached_model(as_path(model), device)
-    settings = Settings(reading, pitch or loaded.recipe.pitch, not ignore_text, force)
-    annotation = annotate_grid(audio, grid, loaded, settings)
+        audio = Audio.from_praat(sound, channel=settings.channel)
+
+    annotation = annotate_grid(audio, grid, settings, device=device)
     if annotation.note:
         warnings.warn(annotation.note, stacklevel=2)
+    path = file or Path()
     rows = table_rows(annotation, Recording(path, None, path.name, path.stem, ""), f0_points=f0_points)
-    names = columns(f0_points)
-    phrases = tuple(
-        accentual_phrase(each, dict(zip(names, row, strict=True)))
-        for each, row in zip(annotation.phrases, rows, strict=True)
+    phrases = tuple(_accentual_phrase(ap, each.voice or path.stem) for each in annotation.utterances for ap in each.aps)
+    model = cached_model(settings.model, device)
+    return AnnotatedRecording(phrases, annotation.grid.textgrid, annotation, model, rows, f0_points)
+
+
+def _accentual_phrase(ap: AP, speaker: str) -> AccentualPhrase:
+    """Rounded as in the table."""
+    answer = ap.prediction
+    assert answer
+    return AccentualPhrase(
+        ap.start_s,
+        ap.end_s,
+        ap.text,
+        ap.pattern,
+        answer.confidence and round(answer.confidence, 4),
+        answer.runner_up,
+        ap.boundary_tone,
+        ap.flags,
+        answer.pattern,
+        "person" if ap.label else "model",
+        speaker,
+        ap.syllables,
+        tuple(replace(tone, f0_hz=round(tone.f0_hz, 1)) for tone in ap.tones),
+        answer.probabilities,
     )
-    return AnnotatedRecording(phrases, annotation.grid.textgrid, annotation, loaded, rows, f0_points)
 
 
 @contextmanager

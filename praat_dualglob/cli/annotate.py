@@ -8,45 +8,27 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from praat_dualglob.cli import INTERRUPTED
-from praat_dualglob.cli.options import (
-    Device,
-    Force,
-    Jobs,
-    ModelFile,
-    Out,
-    Paths,
-    Pitch,
-    Processor,
-    Quiet,
-    Reset,
-    reads_corpus,
-    recalled,
-)
-from praat_dualglob.cli.printing import count, exit_status, print_problems, progress_bar, warn
-from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.cli.options import Device, Jobs, Out, Paths, Quiet, recalled, with_settings
+from praat_dualglob.cli.printing import exit_status, print_problems, progress_bar, warn
+from praat_dualglob.settings import LABELLING, Settings
+from praat_dualglob.wording import count
 
 if TYPE_CHECKING:
-    from praat_dualglob.annotation.batch import Summary
+    from praat_dualglob.batch import Summary
 
 _Table = Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Also write a table with one row per AP.")]
 _F0Points = Annotated[int, typer.Option(metavar="N", min=0, max=1000, help="Add F0 at N even steps to the table.")]
-_IgnoreText = Annotated[bool, typer.Option("--ignore-text", help="Use pitch and syllable times only, not the onset.")]
 
 
-@reads_corpus
+@with_settings(*LABELLING, "force")
 def command(
     paths: Paths,
     *,
     out: Out = None,
     table: _Table = None,
     f0_points: _F0Points = 0,
-    ignore_text: _IgnoreText = False,
-    model: ModelFile = None,
-    force: Force = False,
-    options: CorpusOptions,
-    reset_settings: Reset = False,
-    pitch: Pitch = None,
-    device: Device = Processor.auto,
+    given: Settings,
+    device: Device = "auto",
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
@@ -54,25 +36,15 @@ def command(
 
     Adds the tiers dg-pattern, dg-tones and dg-confidence. Your own tiers, and your corrections to ours, stay.
     """
-    from praat_dualglob.annotation.batch import annotate_files
+    from praat_dualglob.batch import Wanted, annotate_files
 
     if f0_points and not table:
         raise typer.BadParameter("it adds columns to the table, so give --table too.", param_hint="--f0-points")
-    given = {"pitch": pitch, "ignore_text": ignore_text or None, "model": model, "force": force}
-    found = recalled(paths, options, **given, out=out, reset=reset_settings, quiet=quiet)
+    settings = recalled(paths, given, out=out, quiet=quiet)
     try:
         with progress_bar("Annotating", quiet=quiet) as progress:
-            summary = annotate_files(
-                paths,
-                found.settings,
-                out=out,
-                table=table,
-                model=found.model,
-                device=device.value,
-                jobs=jobs,
-                f0_points=f0_points,
-                progress=progress,
-            )
+            wanted = Wanted(out, table, f0_points, device=device)
+            summary = annotate_files(paths, settings, wanted, jobs=jobs, progress=progress)
     except KeyboardInterrupt:
         warn("Stopped. Each TextGrid is either as it was or complete. Run the same command again to finish.")
         raise typer.Exit(INTERRUPTED) from None
@@ -86,8 +58,8 @@ def command(
 
 
 def _print_summary(summary: "Summary", out: Path | None, table: Path | None) -> None:
-    from praat_dualglob.corpus.records import MISPLACED
-    from praat_dualglob.corpus.saving import BACKUP_FOLDER
+    from praat_dualglob.ktobi.flags import MISPLACED
+    from praat_dualglob.storage.saving import BACKUP_FOLDER
 
     total = summary.patterns.total()
     same = f" ({summary.done - summary.changed:,} already up to date)" if summary.changed < summary.done else ""

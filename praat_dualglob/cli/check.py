@@ -7,29 +7,28 @@ from typing import TYPE_CHECKING
 import typer
 
 from praat_dualglob.cli import SOME_FAILED
-from praat_dualglob.cli.options import Force, Jobs, Out, Paths, Quiet, Reset, reads_corpus, recalled
-from praat_dualglob.cli.printing import count, progress_bar
-from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.cli.options import Jobs, Out, Paths, Quiet, recalled, with_settings
+from praat_dualglob.cli.printing import progress_bar
+from praat_dualglob.settings import Settings
+from praat_dualglob.wording import count
 
 if TYPE_CHECKING:
-    from praat_dualglob.corpus.discovery import Problem
+    from praat_dualglob.errors import Problem
 
 
-@reads_corpus
+@with_settings("force")
 def command(
     paths: Paths,
     *,
     out: Out = None,
-    force: Force = False,
-    options: CorpusOptions,
-    reset_settings: Reset = False,
+    given: Settings,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
     """List every problem that annotate would meet, writing nothing."""
-    from praat_dualglob.annotation.batch import check_files
+    from praat_dualglob.batch import check_files
 
-    settings = recalled(paths, options, force=force, out=out, reset=reset_settings, quiet=quiet).settings
+    settings = recalled(paths, given, out=out, quiet=quiet)
     with progress_bar("Checking", quiet=quiet) as progress:
         summary = check_files(paths, settings, out=out, jobs=jobs, progress=progress)
     _print_groups(summary.notes, "Note, {}: {:,}")

@@ -1,13 +1,4 @@
-"""DATA as `train`, `experiment` and `evaluate` take it: its options, and reading it with progress and a summary.
-
-@reads_corpus
-def command(source: Data, *, label_tier: LabelTier = None, boundary_tier: BoundaryTier = None,
-            fold_labels: FoldLabels = False, column: Column = None, frame_step: FrameStep = None, ...) -> None:
-    data = open_data(source, label_tier=label_tier, ..., options=options, pitch=pitch, jobs=jobs, quiet=quiet)
-    examples = load_examples(data, recipe, quiet=quiet)
-    ...
-    finish(data)
-"""
+"""DATA as `train`, `experiment` and `evaluate` take it: its options, and reading it with progress and a summary."""
 
 from collections import Counter
 from pathlib import Path
@@ -16,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from praat_dualglob.cli import SOME_FAILED
-from praat_dualglob.cli.printing import count, progress_bar, warn
+from praat_dualglob.cli.printing import progress_bar, warn
+from praat_dualglob.wording import count
 
 if TYPE_CHECKING:
     from praat_dualglob.model.recipe import Recipe
-    from praat_dualglob.training.data import LabelledData
+    from praat_dualglob.training.data.labelled import LabelledData
     from praat_dualglob.training.examples import Examples
 
 _MOST_LISTED = 30
@@ -30,13 +22,6 @@ Data = Annotated[Path, typer.Argument(metavar="DATA", help=DATA_HELP)]
 LabelTier = Annotated[
     str | None,
     typer.Option(metavar="TIER", help="The tier or column of labels; dg-pattern for the APs that you have checked."),
-]
-BoundaryTier = Annotated[
-    str | None,
-    typer.Option(metavar="TIER", help="The tier or column of boundary tones.  [default: one named boundary]"),
-]
-FoldLabels = Annotated[
-    bool, typer.Option("--fold-labels", help="Read one letter per syllable, as in LHLLH, as a pattern.")
 ]
 Column = Annotated[
     list[str] | None,
@@ -58,8 +43,8 @@ def open_data(
     source: Path, *, column: list[str] | None, frame_step: float | None, quiet: bool, **others: Any
 ) -> "LabelledData":
     """`others` are the options of `read_data`."""
-    from praat_dualglob.training.data import read_data
-    from praat_dualglob.training.data.columns import parse_columns
+    from praat_dualglob.training.data.kinds import read_data
+    from praat_dualglob.training.data.sheets import parse_columns
 
     columns = parse_columns(column or [])
     with progress_bar("Reading labels", quiet=quiet) as progress:
@@ -75,12 +60,13 @@ def load_examples(data: "LabelledData", recipe: "Recipe", *, quiet: bool) -> "Ex
     for problem in data.problems:
         warn(f"{problem.name}: {problem.message}")
     if not quiet:
-        from praat_dualglob.ktobi.patterns import PATTERNS
-
         speakers = Counter(examples.speakers.tolist())
         print(f"Found {count(len(examples), 'labelled AP')} in {data.kind}.")
         print(f"{count(len(speakers), 'speaker')}: {_listed(sorted(speakers.items()))}")
-        print(f"Patterns: {_listed(Counter(PATTERNS[each] for each in examples.patterns).most_common())}", flush=True)
+        print(
+            f"Patterns: {_listed(Counter(recipe.patterns[each] for each in examples.patterns).most_common())}",
+            flush=True,
+        )
     return examples
 
 

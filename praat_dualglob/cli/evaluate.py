@@ -1,7 +1,5 @@
 """`evaluate`: score the model, or one person's labels, against a reference tier."""
 
-import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,22 +7,12 @@ import typer
 
 from praat_dualglob.cli import SOME_FAILED
 from praat_dualglob.cli.data import Column, FrameStep, open_data
-from praat_dualglob.cli.options import (
-    Device,
-    Jobs,
-    ModelFile,
-    Paths,
-    Processor,
-    Quiet,
-    Reset,
-    Tracker,
-    reads_corpus,
-    recalled,
-)
-from praat_dualglob.cli.printing import count, progress_bar, warn
-from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
-from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.cli.options import Device, FoldLabels, Jobs, Paths, Quiet, recalled, with_settings
+from praat_dualglob.cli.printing import progress_bar, warn
 from praat_dualglob.errors import UsageError
+from praat_dualglob.settings import LABELLING, Settings
+from praat_dualglob.storage.outputs import check_output
+from praat_dualglob.wording import count
 
 if TYPE_CHECKING:
     from praat_dualglob.evaluation.results import Evaluation
@@ -49,13 +37,10 @@ _PredictedBoundary = Annotated[
 _Json = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Also write every score, and every label left out, to this file.")
 ]
-_Fold = Annotated[bool, typer.Option("--fold-labels", help="Read one letter per syllable, as in LHLLH, as a pattern.")]
 _Relabel = Annotated[bool, typer.Option("--relabel", help="Label the sounds again, even where a grid has answers.")]
-_IgnoreText = Annotated[bool, typer.Option("--ignore-text", help="Label again without the onset consonant.")]
-_Pitch = Annotated[Tracker | None, typer.Option(help="Label again with this pitch tracker.")]
 
 
-@reads_corpus
+@with_settings(*LABELLING)
 def command(
     paths: Paths,
     *,
@@ -64,16 +49,12 @@ def command(
     boundary_tier: _Boundary = None,
     predicted_boundary_tier: _PredictedBoundary = None,
     json: _Json = None,
-    fold_labels: _Fold = False,
+    fold_labels: FoldLabels = False,
     column: Column = None,
     frame_step: FrameStep = None,
     relabel: _Relabel = False,
-    ignore_text: _IgnoreText = False,
-    model: ModelFile = None,
-    options: CorpusOptions,
-    reset_settings: Reset = False,
-    pitch: _Pitch = None,
-    device: Device = Processor.auto,
+    given: Settings,
+    device: Device = "auto",
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
@@ -83,27 +64,27 @@ def command(
     Without --reference-tier it gives the onset score, which needs no labels.
     One PATH may also be labelled clips, a table of F0 contours, or what `simulate` wrote.
     """
-    from praat_dualglob.annotation.fresh_labels import FreshLabels
-    from praat_dualglob.annotation.provenance import recorded_runs
-    from praat_dualglob.corpus.outputs import write_output
-    from praat_dualglob.corpus.records import CONFIDENCE_TIER, PATTERN_TIER, TONES_TIER
     from praat_dualglob.evaluation.comparison import Choice
     from praat_dualglob.evaluation.corpus import evaluate_corpus
+    from praat_dualglob.labels.reading import CONFIDENCE_TIER, PATTERN_TIER, TONES_TIER
+    from praat_dualglob.provenance.record import RECORD_NAME, describe_run, recorded_runs
+    from praat_dualglob.storage.outputs import write_output
     from praat_dualglob.training.data.kinds import is_corpus
 
     choice = Choice(reference_tier, predicted_tier, boundary_tier, predicted_boundary_tier, fold_labels)
-    relabel = bool(relabel or ignore_text or model or pitch)
+    relabel = bool(relabel or given.given(LABELLING))
     if relabel and predicted_tier and not predicted_tier.endswith((PATTERN_TIER, TONES_TIER, CONFIDENCE_TIER)):
         raise UsageError("--model, --pitch, --ignore-text and --relabel score the model. Leave out --predicted-tier.")
     if predicted_boundary_tier and not predicted_tier:
         raise UsageError("--predicted-boundary-tier goes with --predicted-tier. Give both, or neither.")
     if json:
-        _check_json(json, [options.speakers, model, *paths])
-    given = {"pitch": pitch, "ignore_text": ignore_text or None, "model": model}
-    found = recalled(paths, options, **given, reset=reset_settings, relabels=relabel, quiet=quiet)
-    settings, options, model = found.settings, found.settings.options, found.model
+        check_output("--json", json, "scores.json")
+        if json.name == RECORD_NAME or (given.speakers and json.resolve() == given.speakers.resolve()):
+            raise UsageError(f"--json {json} is an input, or the record of settings. Give a name such as scores.json.")
+
+    settings = recalled(paths, given, relabels=relabel, quiet=quiet)
     if len(paths) == 1 and not is_corpus(paths[0].expanduser()):
-        from praat_dualglob.cli.data_scores import score_data
+        from praat_dualglob.evaluation.data import evaluate_data
 
         if predicted_tier:
             raise UsageError(f"--predicted-tier compares tiers, but there are no TextGrids in {paths[0]}.")
@@ -114,27 +95,33 @@ def command(
             fold_labels=fold_labels,
             column=column,
             frame_step=frame_step,
-            options=options,
-            pitch=settings.pitch,
+            settings=settings,
             jobs=jobs,
             quiet=quiet,
         )
-        evaluation, runs = score_data(data, choice, settings, model, device=device.value, quiet=quiet)
+        with progress_bar("Tracking pitch", quiet=quiet) as progress:
+            evaluation = evaluate_data(data, choice, settings, device=device, progress=progress)
     elif column or frame_step:
         raise UsageError("--column and --frame-step are for a table. Give the table, or its folder, as the one PATH.")
     else:
         with progress_bar("Scoring", quiet=quiet) as progress:
-            fresh = FreshLabels(settings, model, device.value, jobs, progress)
             evaluation = evaluate_corpus(
-                paths, choice, options, label=fresh, relabel=relabel, jobs=jobs, progress=progress
+                paths,
+                choice,
+                settings,
+                label="all" if relabel else "missing",
+                device=device,
+                jobs=jobs,
+                progress=progress,
             )
-        runs = fresh.runs
+
     nothing = _why_nothing_scored(evaluation)
     try:
         if json and not nothing:
             from_grids = evaluation.by_model and evaluation.labelled_now < evaluation.files
             earlier = [run for path in paths for run in recorded_runs(path)] if from_grids else []
             earlier = [run for index, run in enumerate(earlier) if earlier.index(run) == index]
+            runs = [describe_run(settings)] if evaluation.labelled_now else []
             if remark := write_output(json, evaluation.to_json(settings=[*earlier, *runs])):
                 warn(f"Note: {remark}")
     finally:  # A long run's scores are shown even if they cannot be saved.
@@ -143,21 +130,6 @@ def command(
         raise UsageError(nothing)
     if evaluation.problems:
         raise typer.Exit(SOME_FAILED)
-
-
-def _check_json(path: Path, inputs: Sequence[Path | None]) -> None:
-    """Before any work is done. Only a .json file is ever replaced, so a slip cannot cost a TextGrid or a table."""
-    from praat_dualglob.annotation.provenance import RECORD_NAME
-
-    target = Path(os.path.realpath(path))
-    is_data = fold(target.suffix) in (GRID_SUFFIX, *SOUND_SUFFIXES) or target in [
-        Path(os.path.realpath(each)) for each in inputs if each
-    ]
-    is_other = os.path.isfile(target) and target.stat().st_size and fold(target.suffix) != ".json"  # noqa: PTH113
-    if is_data or is_other or target.name == RECORD_NAME or os.path.isdir(target):  # noqa: PTH112 (Path's own tests raise on a closed folder)
-        raise UsageError(
-            f"--json {path} is a folder, an input or another kind of file. Give a name such as scores.json."
-        )
 
 
 def _show(evaluation: "Evaluation", *, quiet: bool) -> None:

@@ -7,23 +7,14 @@ from typing import Annotated
 
 import typer
 
-from praat_dualglob.cli.data import (
-    BoundaryTier,
-    Column,
-    Data,
-    FoldLabels,
-    FrameStep,
-    LabelTier,
-    finish,
-    load_examples,
-    open_data,
-)
-from praat_dualglob.cli.options import Device, Jobs, Pitch, Processor, Quiet, Reset, reads_corpus, recalled
-from praat_dualglob.cli.printing import count, progress_bar, warn
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.errors import UsageError
+from praat_dualglob.cli.data import Column, Data, FrameStep, LabelTier, finish, load_examples, open_data
+from praat_dualglob.cli.options import BoundaryTier, Device, FoldLabels, Jobs, Quiet, recalled, with_settings
+from praat_dualglob.cli.printing import progress_bar, warn
+from praat_dualglob.errors import UsageError, require
 from praat_dualglob.experiments.protocol import QUICK, Protocol
-from praat_dualglob.extras import require
+from praat_dualglob.settings import Settings
+from praat_dualglob.storage.outputs import check_output
+from praat_dualglob.wording import count
 
 
 class Name(StrEnum):
@@ -59,7 +50,7 @@ _Width = Annotated[
 _Bfloat16 = Annotated[bool, typer.Option("--bfloat16", help="Mixed precision on the CPU, for processors that have it.")]
 
 
-@reads_corpus
+@with_settings("pitch")
 def command(
     name: _Name,
     source: Data,
@@ -79,10 +70,8 @@ def command(
     fold_labels: FoldLabels = False,
     column: Column = None,
     frame_step: FrameStep = None,
-    options: CorpusOptions,
-    reset_settings: Reset = False,
-    pitch: Pitch = None,
-    device: Device = Processor.auto,
+    given: Settings,
+    device: Device = "auto",
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
@@ -93,8 +82,7 @@ def command(
     if width is not None and not 0 < width <= 1:
         raise UsageError(f"--width {width:g} is no share. Give a number above 0 and up to 1, such as 0.25.")
     out = out.expanduser()
-    if next(folder for folder in (out, *out.parents) if folder.exists()).is_file():
-        raise UsageError(f"--out {out} is a file, or lies in one. Give a folder.")
+    check_output("--out", out)
     require("experiments" if name == Name.baselines else "train", f"the experiment {name}")
     base = QUICK if quick else Protocol()
     epochs = epochs or base.epochs
@@ -109,7 +97,7 @@ def command(
         width=width or base.width,
         bfloat16=bfloat16,
     )
-    found = recalled([source], options, pitch=pitch, reset=reset_settings, labels=False, quiet=quiet).settings
+    settings = recalled([source], given, labels=False, quiet=quiet)
     data = open_data(
         source,
         label_tier=label_tier,
@@ -117,8 +105,7 @@ def command(
         fold_labels=fold_labels,
         column=column,
         frame_step=frame_step,
-        options=found.options,
-        pitch=found.pitch,
+        settings=settings,
         jobs=jobs,
         quiet=quiet,
     )

@@ -9,13 +9,9 @@ from typing import TYPE_CHECKING
 from praat_dualglob.cli import SOME_FAILED, WRONG_CALL
 
 if TYPE_CHECKING:
-    from praat_dualglob.corpus.discovery import Problem
+    from praat_dualglob.errors import Problem
 
 _MOST_PER_CAUSE = 50
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def warn(message: str) -> None:

@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from praat_dualglob.cli import SOME_FAILED
-from praat_dualglob.cli.options import Jobs, Paths, Quiet, Tracker, reads_corpus
-from praat_dualglob.cli.printing import count, print_problems, progress_bar, warn
-from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.cli.options import FoldLabels, Jobs, Paths, Quiet, with_settings
+from praat_dualglob.cli.printing import print_problems, progress_bar, warn
 from praat_dualglob.errors import UsageError
 from praat_dualglob.report import CLIPS
+from praat_dualglob.settings import Settings
+from praat_dualglob.wording import count
 
 _Out = Annotated[Path, typer.Option(metavar="FILE.html", help="The page to write.")]
 _Reference = Annotated[str | None, typer.Option(metavar="TIER", help="Add the model's scores against these labels.")]
@@ -18,13 +19,11 @@ _Boundary = Annotated[
     str | None,
     typer.Option(metavar="TIER", help="The reference's boundary tones, if their tier is not named boundary."),
 ]
-_Fold = Annotated[bool, typer.Option("--fold-labels", help="Read one letter per syllable, as in LHLLH, as a pattern.")]
 _NoAudio = Annotated[bool, typer.Option("--no-audio", help="Put no sound in the page.")]
 _Clips = Annotated[int, typer.Option(metavar="N", min=0, max=5000, help="Hold the sound of the N least confident APs.")]
-_Pitch = Annotated[Tracker | None, typer.Option(help="The pitch tracker.  [default: the one that annotate used]")]
 
 
-@reads_corpus
+@with_settings("pitch")
 def command(
     paths: Paths,
     *,
@@ -33,9 +32,8 @@ def command(
     clips: _Clips = CLIPS,
     reference_tier: _Reference = None,
     boundary_tier: _Boundary = None,
-    fold_labels: _Fold = False,
-    options: CorpusOptions,
-    pitch: _Pitch = None,
+    fold_labels: FoldLabels = False,
+    given: Settings,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
@@ -52,10 +50,9 @@ def command(
         report = write_report(
             paths,
             out,
-            options,
+            given,
             choice=Choice(reference_tier, boundary=boundary_tier, fold=fold_labels) if reference_tier else None,
             clips=0 if no_audio else clips,
-            pitch=pitch.value if pitch else None,
             jobs=jobs,
             progress=progress,
         )

@@ -7,65 +7,27 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from praat_dualglob.cli.data import (
-    DATA_HELP,
-    BoundaryTier,
-    Column,
-    FoldLabels,
-    FrameStep,
-    LabelTier,
-    finish,
-    load_examples,
-    open_data,
-)
-from praat_dualglob.cli.options import (
-    Device,
-    Jobs,
-    Pitch,
-    Processor,
-    Quiet,
-    Reset,
-    Seed,
-    Tracker,
-    reads_corpus,
-    recalled,
-)
-from praat_dualglob.cli.printing import count, progress_bar, warn
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.errors import UsageError
-from praat_dualglob.extras import require
+from praat_dualglob.cli.data import DATA_HELP, Column, FrameStep, LabelTier, finish, load_examples, open_data
+from praat_dualglob.cli.options import BoundaryTier, Device, FoldLabels, Jobs, Quiet, Seed, recalled, with_settings
+from praat_dualglob.cli.printing import progress_bar, warn
+from praat_dualglob.errors import UsageError, require
+from praat_dualglob.settings import Settings
+from praat_dualglob.wording import count
 
 if TYPE_CHECKING:
     from praat_dualglob.model.classifier import Model
     from praat_dualglob.model.recipe import Recipe
     from praat_dualglob.training.examples import Examples
 
+
 _FEW_APS = 2000  # too few for a network that starts from nothing
 _FEWEST_STEPS = 600  # The default recipe's epochs suit a large simulation, and are too few for a small corpus.
-
-
-class RecipeName(StrEnum):
-    default = "default"
-    paper = "paper"
-
-
-class HeadName(StrEnum):
-    lr = "lr"
-    rf = "rf"
-    lightgbm = "lightgbm"
 
 
 _Source = Annotated[Path | None, typer.Argument(metavar="DATA", help=DATA_HELP, show_default=False)]
 _Out = Annotated[Path, typer.Option(metavar="FILE", help="The model to write, such as my-model.safetensors.")]
 _Start = Annotated[
     str | None, typer.Option("--from", metavar="default|FILE", help="Adapt this model. Best for a few hundred APs.")
-]
-_Recipe = Annotated[
-    RecipeName | None,
-    typer.Option(metavar="default|paper", help="The input, network and training.  [default: default]"),
-]
-_Head = Annotated[
-    HeadName | None, typer.Option(metavar="lr|rf|lightgbm", help="The classifier on the frozen encoder.  [default: lr]")
 ]
 _SyllableCount = Annotated[
     bool | None,
@@ -82,7 +44,27 @@ _Simulated = Annotated[
 ]
 
 
-@reads_corpus
+class RecipeName(StrEnum):
+    default = "default"
+    paper = "paper"
+
+
+class HeadName(StrEnum):
+    lr = "lr"
+    rf = "rf"
+    lightgbm = "lightgbm"
+
+
+_Recipe = Annotated[
+    RecipeName | None,
+    typer.Option(metavar="default|paper", help="The input, network and training.  [default: default]"),
+]
+_Head = Annotated[
+    HeadName | None, typer.Option(metavar="lr|rf|lightgbm", help="The classifier on the frozen encoder.  [default: lr]")
+]
+
+
+@with_settings("pitch")
 def command(
     source: _Source = None,
     *,
@@ -99,10 +81,8 @@ def command(
     fold_labels: FoldLabels = False,
     column: Column = None,
     frame_step: FrameStep = None,
-    options: CorpusOptions,
-    reset_settings: Reset = False,
-    pitch: Pitch = None,
-    device: Device = Processor.auto,
+    given: Settings,
+    device: Device = "auto",
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
@@ -112,8 +92,8 @@ def command(
     """
     require("train", "training")
     from praat_dualglob.cli.train_from import adapt, starting_model
-    from praat_dualglob.model.files import model_to_bytes
-    from praat_dualglob.training.saving import check_model_path, save_model
+    from praat_dualglob.provenance.recall import with_tracker_of
+    from praat_dualglob.training.checkpoints import check_model_path, save_model
 
     if (source is None) == (simulated is None):
         raise UsageError("give either DATA, or --simulated N.")
@@ -126,14 +106,10 @@ def command(
     check_model_path(out)
     _set_up(device, jobs)
     model = None if start is None else starting_model(start, device)
-    settings = model.recipe if model else _chosen_recipe(recipe, head, syllable_count)
-    pitch = pitch or (None if settings.pitch == Tracker.pyin else Tracker(settings.pitch))
-    found = recalled(
-        [source] if source else [], options, pitch=pitch, reset=reset_settings, labels=False, quiet=quiet
-    ).settings
-    settings = replace(settings, pitch=found.pitch)
-    model = model and replace(model, recipe=settings)
-
+    chosen = model.recipe if model else _chosen_recipe(recipe, head, syllable_count)
+    settings = recalled([source] if source else [], with_tracker_of(chosen, given), labels=False, quiet=quiet)
+    chosen = replace(chosen, pitch=settings.method)
+    model = model and replace(model, recipe=chosen)
     data = source and open_data(
         source,
         label_tier=label_tier,
@@ -141,25 +117,24 @@ def command(
         fold_labels=fold_labels,
         column=column,
         frame_step=frame_step,
-        options=found.options,
-        pitch=found.pitch,
+        settings=settings,
         jobs=jobs,
         quiet=quiet,
     )
     examples = (
-        load_examples(data, settings, quiet=quiet) if data else _simulate(simulated or 0, settings, seed, quiet=quiet)
+        load_examples(data, chosen, quiet=quiet) if data else _simulate(simulated or 0, chosen, seed, quiet=quiet)
     )
     if model and data:
         model = adapt(model, examples, data, seed=seed, quiet=quiet)
     else:
-        if data and len(examples) < _FEW_APS and settings.name == RecipeName.default:
+        if data and len(examples) < _FEW_APS and chosen.name == RecipeName.default:
             warn(f"Warning: {count(len(examples), 'AP')} are few to start from nothing. Try --from default.")
-        model = _train(examples, _with_epochs(settings, epochs, len(examples)), out, seed, device, quiet=quiet)
-    backup = save_model(model_to_bytes(model), out)
+        model = _train(examples, _with_epochs(chosen, epochs, len(examples)), out, seed, device, quiet=quiet)
+    backup = save_model(model, out)
     if not quiet:
         print(f"Wrote {out}. Use it with: praat-dualglob annotate PATH --model {_quoted(out)}")
         if backup:
-            print(f"The model that it replaced is kept as {backup}.")
+            print(f"Note: {backup}")
     if data:
         finish(data)
 
@@ -171,7 +146,7 @@ def _quoted(path: Path) -> str:
 def _set_up(device: str, jobs: int | None) -> None:
     import torch
 
-    from praat_dualglob.model.devices import choose_device
+    from praat_dualglob.model.encoder import choose_device
 
     if choose_device(device).type == "cuda":
         torch.backends.cudnn.deterministic = True
@@ -195,7 +170,7 @@ def _with_epochs(recipe: "Recipe", epochs: int | None, aps: int) -> "Recipe":
 
 
 def _simulate(aps: int, recipe: "Recipe", seed: int, *, quiet: bool) -> "Examples":
-    from praat_dualglob.training.simulated import simulate_examples
+    from praat_dualglob.training.examples import simulate_examples
 
     done = 0
     with progress_bar("Simulating", quiet=quiet) as progress:
@@ -208,8 +183,8 @@ def _simulate(aps: int, recipe: "Recipe", seed: int, *, quiet: bool) -> "Example
 
 
 def _train(examples: "Examples", recipe: "Recipe", out: Path, seed: int, device: str, *, quiet: bool) -> "Model":
+    from praat_dualglob.training.checkpoints import checkpoint_path
     from praat_dualglob.training.fitting import train_model
-    from praat_dualglob.training.saving import checkpoint_path
 
     checkpoint, epochs, done = checkpoint_path(out), recipe.training.epochs, 0
     if not quiet:

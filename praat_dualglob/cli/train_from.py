@@ -8,7 +8,7 @@ from praat_dualglob.evaluation.scores import calibration, macro_f1
 from praat_dualglob.model.classifier import Model
 from praat_dualglob.model.files import load_model
 from praat_dualglob.training.adapting import Adaptation, HeldOut, adapt_model, check_adaptable
-from praat_dualglob.training.data import LabelledData
+from praat_dualglob.training.data.labelled import LabelledData
 from praat_dualglob.training.examples import Examples
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from praat_dualglob.ktobi.units import Phrase
 from praat_dualglob.pitch.track import PitchTrack, relative_loudness
+from praat_dualglob.utterance import AP
 
 _OCTAVE_ST = 12.0
 _JUMP_ST = 4.5  # between two frames; no larynx does that
@@ -37,12 +37,12 @@ class CleanPitch:
     repaired: NDArray[np.bool_]  # moved by an octave
     voice_ends_s: Mapping[float, float]  # for the end of each phrase that is cut short, where its voice ends
 
-    def spoken(self, phrase: Phrase) -> Phrase:
+    def spoken(self, phrase: AP) -> AP:
         """The phrase with its last syllable drawn out to the end of its voice."""
         if (end_s := self.voice_ends_s.get(phrase.end_s)) is None:
             return phrase
         *earlier, last = phrase.syllables
-        return replace(phrase, end_s=end_s, syllables=(*earlier, replace(last, end_s=end_s)))
+        return replace(phrase, end_s=end_s, syllables=(*earlier, last._replace(end_s=end_s)))
 
 
 def to_semitones(f0_hz: ArrayLike) -> NDArray[np.float64]:
@@ -54,7 +54,7 @@ def to_hertz(pitch_st: ArrayLike) -> NDArray[np.float64]:
     return 100 * 2 ** (np.asarray(pitch_st, np.float64) / 12)
 
 
-def inside(track: PitchTrack, phrases: Sequence[Phrase]) -> NDArray[np.bool_]:
+def inside(track: PitchTrack, phrases: Sequence[AP]) -> NDArray[np.bool_]:
     """Which frames lie in one of the phrases."""
     mask = np.zeros(len(track.f0_hz), bool)
     for phrase in phrases:
@@ -62,7 +62,22 @@ def inside(track: PitchTrack, phrases: Sequence[Phrase]) -> NDArray[np.bool_]:
     return mask
 
 
-def clean_pitch(track: PitchTrack, phrases: Sequence[Phrase]) -> CleanPitch:
+def pitch_at(
+    track: PitchTrack, clean: CleanPitch, ap: AP, times_s: Sequence[float], *, reach_s: float = np.inf
+) -> list[float]:
+    """In Hz, interpolated between the AP's voiced frames; NaN outside them, or farther than `reach_s` from one."""
+    frames = track.frames(ap.start_s, ap.end_s)
+    voiced = frames.start + np.flatnonzero(np.isfinite(clean.pitch_st[frames]))
+    if not len(voiced):
+        return [np.nan] * len(times_s)
+    voiced_s, wanted_s = track.start_s + voiced * track.step_s, np.asarray(times_s)
+    is_inside = (voiced_s[0] - track.step_s <= wanted_s) & (wanted_s <= voiced_s[-1] + track.step_s)
+    is_near = np.abs(wanted_s[:, None] - voiced_s).min(1) <= reach_s
+    f0_hz = to_hertz(np.interp(wanted_s, voiced_s, clean.pitch_st[voiced]))
+    return np.where(is_inside & is_near, f0_hz, np.nan).tolist()
+
+
+def clean_pitch(track: PitchTrack, phrases: Sequence[AP]) -> CleanPitch:
     """One speaker's pitch, in semitones re 100 Hz."""
     loudness_db = relative_loudness(track.intensity_db, track.step_s)
     # Consonants, echo and creak give pitch that is faint or hardly periodic.

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from praat_dualglob.contours.cleaning import CleanPitch, inside
-from praat_dualglob.contours.ranges import SpeakerRange
-from praat_dualglob.ktobi.units import Phrase
 from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.utterance import AP, SpeakerRange
 
 _CONTEXT_S = 0.3
 _CONTEXT_SHARE = 5 / 48  # of the frames, on each side
@@ -22,7 +21,7 @@ Floats = NDArray[np.float64]
 
 
 def warped_contours(
-    track: PitchTrack, clean: CleanPitch, phrases: Sequence[Phrase], voice: SpeakerRange, frames: int
+    track: PitchTrack, clean: CleanPitch, phrases: Sequence[AP], voice: SpeakerRange, frames: int
 ) -> NDArray[np.float32]:
     """(APs, channels, frames). A model's weights depend on every number here."""
     edges_s, position = _time_axis(phrases, frames)
@@ -85,7 +84,7 @@ class _Integral:
         return (sums[..., 1:] - sums[..., :-1]) / (edges[..., 1:] - edges[..., :-1])
 
 
-def _time_axis(phrases: Sequence[Phrase], frames: int) -> tuple[Floats, Floats]:
+def _time_axis(phrases: Sequence[AP], frames: int) -> tuple[Floats, Floats]:
     """The times between frames, and each frame's position in syllables from the AP's start (-1 in the context)."""
     context = round(frames * _CONTEXT_SHARE)
     knots, times_s, positions = [], [], []
@@ -107,7 +106,7 @@ def _time_axis(phrases: Sequence[Phrase], frames: int) -> tuple[Floats, Floats]:
     return np.interp(edges, knots, times_s) + 1e-6 * np.arange(frames + 1), position
 
 
-def _lengthening(phrases: Sequence[Phrase], syllable: Floats, counts: NDArray[np.int64]) -> Floats:
+def _lengthening(phrases: Sequence[AP], syllable: Floats, counts: NDArray[np.int64]) -> Floats:
     """The log duration of each frame's syllable against the speaker's rate, which a few syllables do not yet show."""
     durations_s = np.array([s.end_s - s.start_s for phrase in phrases for s in phrase.syllables])
     stretch = np.log(durations_s.clip(0.02, 1) / _USUAL_SYLLABLE_S)

@@ -1,1 +1,1 @@
-"""Finding, reading and safely writing a corpus's files."""
+"""Finding recordings, pairing their files, and telling who speaks."""

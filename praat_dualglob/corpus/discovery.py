@@ -3,19 +3,19 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
 from unicodedata import normalize
 
-from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
 from praat_dualglob.corpus.folders import Folder, list_folder, walk
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.saving import BACKUP_FOLDER
 from praat_dualglob.corpus.speakers import Speakers, load_speakers
-from praat_dualglob.corpus.text import codec_name
-from praat_dualglob.errors import UsageError
+from praat_dualglob.errors import Problem, UsageError
+from praat_dualglob.settings import Settings
+from praat_dualglob.storage.names import GRID_SUFFIX, SOUND_SUFFIXES, fold
+from praat_dualglob.storage.saving import BACKUP_FOLDER
+from praat_dualglob.storage.text import codec_name
 
 NO_SOUND = "no sound"
 NO_GRID = "no TextGrid"
@@ -34,34 +34,27 @@ class Recording:
     name: str
     speaker: str
     sex: str
+    speakers: Speakers = field(default_factory=Speakers, compare=False, repr=False)
 
-    def speaker_of(self, voice: str, speakers: Speakers) -> tuple[str, str]:
+    def speaker_of(self, voice: str) -> tuple[str, str]:
         """The speaker and sex of a voice, which has a name only where the grid holds several."""
-        return speakers.named(voice) if voice else (self.speaker, self.sex)
-
-
-@dataclass(frozen=True)
-class Problem:
-    """`cause` is a short fixed phrase to group by; `message` does not repeat the name."""
-
-    name: str
-    cause: str
-    message: str
+        return self.speakers.named(voice) if voice else (self.speaker, self.sex)
 
 
 def find_recordings(
-    paths: Sequence[Path], options: CorpusOptions, *, skip: Sequence[Path] = (), need_sound: bool = True
+    paths: Sequence[Path], settings: Settings, *, skip: Sequence[Path] = (), need_sound: bool = True
 ) -> tuple[list[Recording], list[Problem]]:
     """The recordings in `paths` (folders, sounds or TextGrids) and what could not be paired, both sorted by name.
 
     Folders in `skip` are not searched. Without `need_sound`, every TextGrid is a recording.
     """
-    speakers = load_speakers(options)
-    if options.encoding:
-        codec_name(options.encoding)
+    speakers = load_speakers(settings)
+    if settings.encoding:
+        codec_name(settings.encoding)
     inputs = [_checked(path) for path in paths]
     skipped = {os.path.realpath(path) for path in skip}
-    search = _Search(inputs, skipped, _AudioTree(options.audio, skipped) if options.audio else None)
+    voices = Speakers(listed=speakers.listed)  # without the list of files, which would go to a worker with each
+    search = _Search(inputs, skipped, _AudioTree(settings.audio, skipped) if settings.audio else None)
     pairs = search.pairs()
     rivals = search.rivals(pairs)
     recordings, problems = [], search.unreadable_folders()
@@ -69,7 +62,7 @@ def find_recordings(
         name = search.name(grid)
         sound = sounds[0] if len(sounds) == 1 and grid not in rivals else None
         if sound or not need_sound:
-            recordings.append(Recording(grid, sound, name, *speakers.identify(name, grid)))
+            recordings.append(Recording(grid, sound, name, *speakers.identify(name, grid), voices))
         elif grid in rivals:
             message = f"{search.name(rivals[grid])} matches the same sound, {sounds[0]}. Rename or move one TextGrid."
             problems.append(Problem(name, AMBIGUOUS, message))

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, UNREADABLE_SOUND_SUFFIXES, fold
-from praat_dualglob.corpus.saving import write_atomically
+from praat_dualglob.storage.names import GRID_SUFFIX, SOUND_SUFFIXES, UNREADABLE_SOUND_SUFFIXES, fold
+from praat_dualglob.storage.saving import write_atomically
 
 OUTPUT_MARK = ".dualglob-output"
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 
-from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, as_excel_saves, fold
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.tables import Table, read_table
 from praat_dualglob.errors import DualGlobError, UsageError
+from praat_dualglob.settings import Settings
+from praat_dualglob.storage.names import as_excel_saves, file_key, fold
+from praat_dualglob.storage.tables import Table, read_table
 
 _ALIASES = {
     **dict.fromkeys(["speakers", "speaker_id", "speaker_name", "화자"], "speaker"),
@@ -36,7 +36,7 @@ class Speakers:
         speaker = self._by_rule(relative, grid_path)
         if not self.listed:
             return speaker, ""
-        parts = _file_key(grid_path.absolute().as_posix())
+        parts = file_key(grid_path.absolute().as_posix())
         files = [*(parts[skipped:] for skipped in range(len(parts))), (as_excel_saves(parts[-1]),)]
         candidates = [*map(self.by_file.get, files), speaker]
         if self.rule in (None, "folder"):  # The table may name a folder further up, or the input folder itself.
@@ -62,21 +62,21 @@ class Speakers:
         return normalize("NFC", grid_path.resolve().parent.name) if self.rule == "folder" else str(relative)
 
 
-def load_speakers(options: CorpusOptions) -> Speakers:
+def load_speakers(settings: Settings) -> Speakers:
     """Check --speaker and read the --speakers table."""
-    rule = options.speaker and options.speaker.strip().lower()
+    rule = settings.speaker and settings.speaker.strip().lower()
     if rule is not None and not re.fullmatch(r"file|folder|prefix:[1-9]\d{0,3}", rule):
         raise UsageError(
-            f"--speaker {options.speaker} is not known. Use file, folder, or prefix:N for the first N characters "
+            f"--speaker {settings.speaker} is not known. Use file, folder, or prefix:N for the first N characters "
             "of the file's name, such as prefix:3."
         )
-    if options.speakers is None:
+    if settings.speakers is None:
         return Speakers(rule)
     try:
-        table = read_table(options.speakers, required=["speaker"], aliases=_ALIASES, encoding=options.encoding)
+        table = read_table(settings.speakers, required=["speaker"], aliases=_ALIASES, encoding=settings.encoding)
         return _from_table(rule, table)
     except DualGlobError as error:
-        raise UsageError(f"{options.speakers}: {error}") from error
+        raise UsageError(f"{settings.speakers}: {error}") from error
 
 
 def _from_table(rule: str | None, table: Table) -> Speakers:
@@ -90,14 +90,8 @@ def _from_table(rule: str | None, table: Table) -> Speakers:
         if sex and known_sex and sex != known_sex:
             raise DualGlobError(f"line {line}: {speaker} is {sex} here and {known_sex} above. Correct one.")
         speakers.listed[fold(speaker)] = speaker, sex or known_sex
-        if file and (other := speakers.by_file.setdefault(_file_key(file), speaker)) != speaker:
+        if file and (other := speakers.by_file.setdefault(file_key(file), speaker)) != speaker:
             raise DualGlobError(f"line {line}: {file} is spoken by {speaker} here and by {other} above. Correct one.")
     if not speakers.listed:
         raise DualGlobError("the table has a header but no speakers. Add a row for each.")
     return speakers
-
-
-def _file_key(file: str) -> tuple[str, ...]:
-    """A path's folded parts, without the extension of a sound or TextGrid."""
-    path = PurePosixPath(fold(file).replace("\\", "/"))
-    return (path.with_suffix("") if path.suffix in (GRID_SUFFIX, *SOUND_SUFFIXES) else path).parts

@@ -3,12 +3,17 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import inf
 
-from praat_dualglob.corpus.labels import Spoken
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.records import CONFIDENCE_TIER, PATTERN_TIER, TONES_TIER, free_part, named_tier
-from praat_dualglob.corpus.references import (
-    BOUNDARY,
+from praat_dualglob.errors import DualGlobError, UsageError, caused_by
+from praat_dualglob.evaluation.cases import Case
+from praat_dualglob.ktobi.flags import MISPLACED, TRAINED_ON
+from praat_dualglob.ktobi.hangul import expected_first_tone
+from praat_dualglob.ktobi.patterns import UNKNOWN
+from praat_dualglob.ktobi.spellings import read_label
+from praat_dualglob.labels.reading import CONFIDENCE_TIER, PATTERN_TIER, TONES_TIER, free_part, named_tier, read_entries
+from praat_dualglob.labels.references import (
+    BOUNDARY_ROLE,
     References,
     Unreadable,
     find_label_tier,
@@ -16,18 +21,16 @@ from praat_dualglob.corpus.references import (
     usual_boundary_tier,
     written_labels,
 )
-from praat_dualglob.corpus.spans import Span, counterpart, overlapping
-from praat_dualglob.corpus.speaker_tiers import SpeakerTiers, tiers_by_speaker
-from praat_dualglob.corpus.syllables import UNKNOWN_SYLLABLE
-from praat_dualglob.corpus.tier_choice import AP, SYLLABLE, WORD, list_tiers, no_such_tier, split_speaker
-from praat_dualglob.corpus.tiers import Item, Tier
-from praat_dualglob.corpus.voices import Voice, read_voices
-from praat_dualglob.errors import DualGlobError, UsageError
-from praat_dualglob.evaluation.cases import Case
-from praat_dualglob.evaluation.sides import Prediction, checked_labels, model_predictions, tier_predictions
-from praat_dualglob.ktobi.hangul import expected_first_tone
-from praat_dualglob.ktobi.spellings import read_label
-from praat_dualglob.ktobi.units import Phrase, Syllable
+from praat_dualglob.phrasing.syllables import UNKNOWN_SYLLABLE
+from praat_dualglob.phrasing.utterances import SpeakerTiers, read_utterances, tiers_by_speaker
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.roles import AP_ROLE, SYLLABLE_ROLE, WORD_ROLE, list_tiers, no_such_tier, split_speaker
+from praat_dualglob.textgrid.speech import Spoken
+from praat_dualglob.textgrid.tiers import Item, Span, Tier, counterpart, overlapping
+from praat_dualglob.utterance import AP, Label, Utterance
+
+NO_REFERENCE = "no reference tier"
+NOT_ANNOTATED = "not annotated"
 
 
 @dataclass(frozen=True)
@@ -62,45 +65,36 @@ class Comparison:
     ip_ends_given: bool = False
 
 
-class MissingTierError(DualGlobError):
-    """The grid has no reference tier."""
-
-
-class NotAnnotatedError(DualGlobError):
-    """The model's answers are wanted, and the grid holds none."""
-
-
 def compare_tiers(
-    tiers: Sequence[Tier], choice: Choice, options: CorpusOptions, *, answers: Sequence[Tier] | None = None
+    tiers: Sequence[Tier], choice: Choice, settings: Settings, labelled: Sequence[Utterance] = ()
 ) -> list[Comparison]:
     """One comparison for each speaker who has the chosen tiers.
 
-    `answers` are the tiers of a freshly annotated copy, to be scored in place of the grid's own `dg-confidence`.
+    The predictions in `labelled`, if that is given, are scored in place of the grid's own `dg-confidence`.
     """
-    annotated = tiers if answers is None else answers
-    voices = _voices(annotated, options)
+    utterances = labelled or _utterances(tiers, settings)
 
     def chosen(name: str | None, option: str) -> list[Tier | None]:
-        found = [find_label_tier(tiers, name, prefix=v.prefix, option=option) if name else None for v in voices]
+        found = [find_label_tier(tiers, name, prefix=v.prefix, option=option) if name else None for v in utterances]
         if name and not any(found):
-            kind = MissingTierError if option == "--reference-tier" else DualGlobError
-            raise kind(str(no_such_tier(tiers, name, option=option)))
+            with caused_by(NO_REFERENCE if option == "--reference-tier" else ""):
+                raise no_such_tier(tiers, name, option=option)
         return found
 
     comparisons = []
     for voice, reference, predicted, boundary, predicted_boundary in zip(
-        voices,
+        utterances,
         chosen(choice.reference, "--reference-tier"),
         chosen(choice.predicted, "--predicted-tier"),
-        chosen(choice.boundary, BOUNDARY.option),
+        chosen(choice.boundary, BOUNDARY_ROLE.option),
         chosen(choice.predicted_boundary, "--predicted-boundary-tier"),
         strict=True,
     ):
         if (choice.reference and not reference) or (choice.predicted and not predicted):
             continue
         _check_pair(reference, predicted, tiers)
-        result = Comparison(voice.name, reference.name if reference else "")
-        result.ip_ends_given = any(unit.ip_final is not None for unit in voice.units)
+        result = Comparison(voice.voice, reference.name if reference else "")
+        result.ip_ends_given = voice.has_ip_ends
         if reference and _is_ours(reference, tiers):
             result.from_review = True
             reference, endings, result.other_spans = checked_labels(tiers, _prefix(reference), reference)
@@ -110,6 +104,7 @@ def compare_tiers(
             has_own = usual is not reference and any(read_label(item.text).ending for item in reference.items)
             boundary = None if has_own or usual in (predicted, predicted_boundary) else usual
         elsewhere: list[Item] = []
+        moved: set[float] = set()
         if predicted and not _is_ours(predicted, tiers):
             spans = _spans(predicted, reference, voice, tiers)
             predictions, elsewhere, result.unreadable = tier_predictions(
@@ -117,9 +112,11 @@ def compare_tiers(
             )
         else:
             result.by_model = True
-            predictions = model_predictions(annotated, voice.prefix)
-            if not predictions and answers is None:
-                raise NotAnnotatedError(f"no answers in a tier {voice.prefix}{CONFIDENCE_TIER}. Run annotate first.")
+            predictions, moved = (list(voice.aps), moved) if labelled else model_predictions(tiers, voice.prefix)
+            if not predictions:
+                raise DualGlobError(
+                    f"no answers in a tier {voice.prefix}{CONFIDENCE_TIER}. Run annotate first.", NOT_ANNOTATED
+                )
         nothing = (None,) * len(predictions)
         found = (
             read_references(predictions, reference, boundary, fold=choice.fold)
@@ -127,6 +124,7 @@ def compare_tiers(
             else References(nothing, nothing)
         )
         _fill(result, predictions, elsewhere, found, voice.units)
+        result.moved = sum(bool(p) and ap.start_s in moved for ap, p in zip(predictions, found.patterns, strict=True))
         comparisons.append(result)
     if not comparisons:
         raise DualGlobError(f"the two tiers are of different speakers. {list_tiers(tiers)} Choose one speaker's.")
@@ -166,38 +164,36 @@ def _check_pair(reference: Tier | None, predicted: Tier | None, tiers: Sequence[
         )
 
 
-def _voices(tiers: Sequence[Tier], options: CorpusOptions) -> list[Voice]:
+def _utterances(tiers: Sequence[Tier], settings: Settings) -> list[Utterance]:
     """Labels can be compared in a grid with no AP or word tier too. Syllables then give the text, if there are any."""
-    speakers = tiers_by_speaker(tiers, options)
-    if any(speaker.find(AP) or speaker.find(WORD) for speaker in speakers):
-        return read_voices(tiers, options)
-    return [Voice(speaker.name, _bare_syllables(speaker), has_aps=False) for speaker in speakers]
+    speakers = tiers_by_speaker(tiers, settings)
+    if any(speaker.find(AP_ROLE) or speaker.find(WORD_ROLE) for speaker in speakers):
+        return read_utterances(tiers, settings)
+    return [Utterance(words=_bare_syllables(speaker), voice=speaker.name) for speaker in speakers]
 
 
-def _bare_syllables(speaker: SpeakerTiers) -> tuple[Phrase, ...]:
-    tier = speaker.find(SYLLABLE)
-    return tuple(Phrase(*item, (Syllable(*item),)) for item in Spoken(tier.items if tier else ()).items)
+def _bare_syllables(speaker: SpeakerTiers) -> tuple[AP, ...]:
+    tier = speaker.find(SYLLABLE_ROLE)
+    return tuple(AP(*item, (item,)) for item in Spoken(tier.items if tier else ()).items)
 
 
-def _spans(predicted: Tier, reference: Tier | None, voice: Voice, tiers: Sequence[Tier]) -> Sequence[Span]:
+def _spans(predicted: Tier, reference: Tier | None, voice: Utterance, tiers: Sequence[Tier]) -> Sequence[Span]:
     """The APs to compare by: the labelled intervals, and the AP tier's in their gaps. Points have none of their own."""
     if intervals := next((tier for tier in (predicted, reference) if tier and not tier.is_points), None):
         labelled = written_labels(intervals)
-        rooms = [
-            free_part(unit, labelled) for unit in voice.units if voice.has_aps and counterpart(unit, labelled) is None
-        ]
+        rooms = [free_part(unit, labelled) for unit in voice.units if voice.aps and counterpart(unit, labelled) is None]
         return sorted([*labelled, *filter(None, rooms)])
-    if not voice.has_aps:
+    if not voice.aps:
         raise DualGlobError(f"points need a tier of APs to be grouped by. {list_tiers(tiers)} Name one with --ap-tier.")
     return voice.units
 
 
 def _fill(
     result: Comparison,
-    predictions: Sequence[Prediction],
+    predictions: Sequence[AP],
     elsewhere: Sequence[Item],
     found: References,
-    units: Sequence[Phrase],
+    units: Sequence[AP],
 ) -> None:
     """`elsewhere` holds the predicted labels that fit none of the APs."""
     result.unreadable += dict.fromkeys(found.unreadable)
@@ -205,10 +201,7 @@ def _fill(
     lone = list(found.unmatched)
     texts = _texts(predictions, units)
     for each, pattern, ending, text in zip(predictions, found.patterns, found.endings, texts, strict=True):
-        result.cases.append(
-            Case(pattern, each.pattern, each.confidence, ending, each.ending, *text, trained_on=each.trained_on)
-        )
-        result.moved += bool(pattern and each.moved)
+        result.cases.append(case_of(each, pattern, ending, *text))
         if pattern and not each.pattern:
             lone.append(Item(each.start_s, each.end_s, pattern))
     labelled = [each for each in predictions if each.pattern]
@@ -219,7 +212,7 @@ def _fill(
             result.unlabelled += 1
 
 
-def _texts(spans: Sequence[Span], units: Sequence[Phrase]) -> list[tuple[int | None, str]]:
+def _texts(spans: Sequence[Span], units: Sequence[AP]) -> list[tuple[int | None, str]]:
     """Each span's number of syllables and the first tone that its spelling predicts."""
     middles_s = [(syllable.start_s + syllable.end_s) / 2 for unit in units for syllable in unit.syllables]
     syllables = [syllable.text for unit in units for syllable in unit.syllables]
@@ -230,3 +223,69 @@ def _texts(spans: Sequence[Span], units: Sequence[Phrase]) -> list[tuple[int | N
         is_known = stop > first and UNKNOWN_SYLLABLE not in syllables[first:stop]
         texts.append((stop - first, expected_first_tone(onsets[first])) if is_known else (None, ""))
     return texts
+
+
+def model_predictions(tiers: Sequence[Tier], prefix: str) -> tuple[list[AP], set[float]]:
+    """The answers in `dg-confidence`, whatever stands in `dg-pattern` now, and the starts of those that were moved.
+
+    An interval that a person merged or split holds no answer for its own span, and is left out.
+    """
+    entries = [
+        entry
+        for entry in read_entries([tier for tier in tiers if tier.name == prefix + CONFIDENCE_TIER], prefix)
+        if entry.record and not entry.joined and MISPLACED.isdisjoint(entry.flags)
+    ]
+    aps = [AP(each.start_s, each.end_s, "", (), flags=each.flags, prediction=each.record) for each in entries]
+    return aps, {each.start_s for each in entries if each.moved}
+
+
+def case_of(ap: AP, reference: str | None, ending: str | None, syllables: int | None, onset_tone: str) -> Case:
+    """The side that is scored is the AP's prediction or, failing that, its label."""
+    if ap.prediction:
+        said = Label(ap.predicted, None if ap.predicted == UNKNOWN else ap.prediction.boundary_tone)
+    else:
+        said = ap.label or Label("")
+    confidence, is_known = ap.confidence and round(ap.confidence, 2), TRAINED_ON in ap.flags  # as the tiers hold it
+    return Case(
+        reference, said.pattern or None, confidence, ending, said.ending, syllables, onset_tone, trained_on=is_known
+    )
+
+
+def tier_predictions(
+    spans: Sequence[Span], labels: Tier, boundaries: Tier | None, *, fold: bool
+) -> tuple[list[AP], list[Item], list[Unreadable]]:
+    """What a tier says of each span, its labels that fit no span, and those that cannot be read.
+
+    A bare `?` is an answer here, and a wrong one.
+    """
+    found = read_references(spans, labels, boundaries, fold=fold)
+    patterns = list(found.patterns)
+    unreadable = []
+    for label in found.unreadable:
+        near = overlapping(label, spans)
+        if (label.tier, label.text) == (labels.name, UNKNOWN) and len(near) == 1:
+            patterns[near[0]] = UNKNOWN
+        else:
+            unreadable.append(label)
+    rows = zip(spans, patterns, found.endings, strict=True)
+    predictions = [
+        AP(span.start_s, span.end_s, "", (), label=Label(pattern or "", ending)) for span, pattern, ending in rows
+    ]
+    return predictions, list(found.unmatched), unreadable
+
+
+def checked_labels(tiers: Sequence[Tier], prefix: str, tier: Tier) -> tuple[Tier, Tier, list[Item]]:
+    """What a person has accepted or changed in `dg-pattern` or `dg-tones`, with those APs' endings as a tier.
+
+    The rest is the model's own, and would only agree with itself. Last come the corrections that no longer fit an AP.
+    """
+    checked = [entry for entry in read_entries(tiers, prefix) if entry.is_checked and entry.label]
+    entries = [entry for entry in checked if entry.is_trainable]
+    misplaced = [Item(each.start_s, each.end_s, each.label) for each in checked if not each.is_trainable]
+    labels = [
+        Item(each.start_s, each.end_s, " ".join(point.text for point in each.points) if tier.is_points else each.label)
+        for each in entries
+    ]
+    endings = [Item(each.start_s, each.end_s, each.boundary_tone or "-") for each in entries if each.points]
+    no_ap = Item(-inf, -inf, "-")  # so that the unchecked APs stay unknown, even where all the checked ones end an IP
+    return Tier(tier.name, tuple(labels)), Tier(tier.name, (no_ap, *endings)), misplaced

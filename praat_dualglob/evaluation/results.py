@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from praat_dualglob import __version__
-from praat_dualglob.corpus.discovery import Problem
-from praat_dualglob.corpus.records import BLIND_TIER, COPY_SHARE, FEWEST_TO_TELL_A_COPY, PATTERN_TIER, TONES_TIER
+from praat_dualglob.errors import Problem
 from praat_dualglob.evaluation.comparison import Choice, Comparison
 from praat_dualglob.evaluation.summary import Scores, score_cases
+from praat_dualglob.labels.reading import BLIND_TIER, COPY_SHARE, FEWEST_TO_TELL_A_COPY, PATTERN_TIER, TONES_TIER
 
 JSON_FORMAT = 1
 

@@ -1,28 +1,58 @@
 """A cell is one system on one fold. Finished cells are files, named for all that decides their content."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from statistics import fmean, stdev
 
 import numpy as np
 import torch
-from joblib import Parallel, cpu_count, delayed
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from praat_dualglob import __version__
-from praat_dualglob.corpus.saving import write_atomically
+from praat_dualglob.errors import DualGlobError, UsageError
 from praat_dualglob.evaluation.scores import accuracy, macro_f1
-from praat_dualglob.experiments.folds import held_out
-from praat_dualglob.experiments.protocol import Protocol
+from praat_dualglob.experiments.protocol import SEED, Protocol
 from praat_dualglob.experiments.systems import OWN, Outputs, System, run_system
 from praat_dualglob.experiments.tables import Score
 from praat_dualglob.ktobi.patterns import PATTERNS
+from praat_dualglob.storage.saving import write_atomically
 from praat_dualglob.training.examples import Examples
+from praat_dualglob.workers import Crash, Workers, available_cores
+
+
+def sample(examples: Examples, protocol: Protocol) -> Examples:
+    if not protocol.most_aps or len(examples) <= protocol.most_aps:
+        return examples
+    return examples[np.sort(np.random.default_rng(SEED).permutation(len(examples))[: protocol.most_aps])]
+
+
+def held_out(examples: Examples, protocol: Protocol) -> list[NDArray[np.bool_]]:
+    """For each fold that is to be run, which examples it tests on."""
+    sizes, folds = np.bincount(examples.patterns), protocol.folds
+    if np.count_nonzero(sizes) < 2:
+        raise UsageError("an experiment needs APs of at least two different patterns.")
+    if sizes.max() < folds:
+        raise UsageError(f"no pattern has {folds} APs, one for each fold. Label more APs, or lower --folds.")
+    by_speaker = protocol.split == "speaker"
+    if by_speaker and (speakers := len(set(examples.speakers))) < folds:
+        raise UsageError(
+            f"--split speaker needs a speaker for each of the {folds} folds, but there are only {speakers}. "
+            "Lower --folds, or say who speaks with --speaker or --speakers."
+        )
+    splitter = (StratifiedGroupKFold if by_speaker else StratifiedKFold)(folds, shuffle=True, random_state=SEED)
+    rows = np.arange(len(examples))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")  # such a class is absent from some folds
+        splits = list(splitter.split(rows, examples.patterns, examples.speakers if by_speaker else None))
+    return [np.isin(rows, test) for _, test in splits if len(test)][: protocol.run_folds]
 
 
 @dataclass(frozen=True)
@@ -95,12 +125,16 @@ def run_cells(
     waiting = [cell for cell in {cell.path: cell for cell in cells}.values() if not cell.read()]
     if waiting:
         on_progress(0, len(waiting))
-        workers = min(jobs or cpu_count(), len(waiting))
+        count = min(jobs or available_cores(), len(waiting))
         if device.type != "cpu":
-            workers = min(workers, protocol.folds if device.type == "cuda" else 1)
-        tasks = (delayed(_run_cell)(cell, protocol, device) for cell in waiting)
-        for done, _ in enumerate(Parallel(workers, return_as="generator_unordered", batch_size=1)(tasks), 1):
-            on_progress(done, len(waiting))
+            count = min(count, protocol.folds if device.type == "cuda" else 1)
+        with Workers(count) as workers:
+            for done, result in enumerate(
+                workers.map(partial(_run_cell, cell, protocol, device) for cell in waiting), 1
+            ):
+                if isinstance(result, Crash):
+                    raise DualGlobError("a process died, perhaps for lack of memory. Run again, with --jobs 1.")
+                on_progress(done, len(waiting))
     return len(waiting)
 
 

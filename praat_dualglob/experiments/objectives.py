@@ -7,8 +7,7 @@ from torch import Tensor, nn
 
 from praat_dualglob.model.packing import valid_frames
 from praat_dualglob.model.recipe import Recipe, TrainingSettings
-from praat_dualglob.training.losses import supcon
-from praat_dualglob.training.objective import PROJECTION, Batch, DualGlob, perceptron, precision
+from praat_dualglob.training.objective import PROJECTION, Batch, DualGlob, perceptron, precision, supcon
 
 
 class Supervised(nn.Module):

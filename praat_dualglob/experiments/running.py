@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from praat_dualglob.corpus.outputs import write_output
 from praat_dualglob.errors import UsageError
 from praat_dualglob.experiments import analyses, comparisons
-from praat_dualglob.experiments.cells import Results, cells_of, run_cells
-from praat_dualglob.experiments.folds import sample
+from praat_dualglob.experiments.cells import Results, cells_of, run_cells, sample
 from praat_dualglob.experiments.protocol import Protocol, narrowed
 from praat_dualglob.experiments.systems import System
 from praat_dualglob.experiments.tables import Table, as_csv, as_markdown
-from praat_dualglob.model.devices import choose_device
+from praat_dualglob.model.encoder import choose_device
 from praat_dualglob.model.recipe import DEFAULT, PAPER, Recipe
+from praat_dualglob.storage.outputs import write_output
 from praat_dualglob.training.examples import Examples
 
 

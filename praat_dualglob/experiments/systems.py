@@ -8,11 +8,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from praat_dualglob.evaluation.baseline import text_only_patterns
 from praat_dualglob.evaluation.cases import Case
-from praat_dualglob.experiments.networks.convolutional import Cnn, InceptionTime
-from praat_dualglob.experiments.networks.decomposing import DLinear, TimesNet
-from praat_dualglob.experiments.networks.sequential import BiLstm, Transformer
+from praat_dualglob.evaluation.summary import text_only_patterns
+from praat_dualglob.experiments.networks import BiLstm, Cnn, DLinear, InceptionTime, TimesNet, Transformer
 from praat_dualglob.experiments.objectives import Ablation, Supervised, settle_statistics
 from praat_dualglob.experiments.protocol import SEED, Protocol, narrowed
 from praat_dualglob.ktobi.patterns import PATTERNS

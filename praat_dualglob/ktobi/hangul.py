@@ -1,8 +1,12 @@
-"""What Hangul spelling says about syllables and an AP's first tone."""
+"""Hangul syllables, their letters (jamo), and what they say about an AP's first tone."""
 
 import unicodedata
+from functools import lru_cache
 
-from praat_dualglob.ktobi.jamo import is_syllable, letters
+ONSETS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
+VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅘㅙㅚㅛㅜㅝㅞㅟㅠㅡㅢㅣ"
+CODAS = ("", *"ㄱㄲㄳㄴㄵㄶㄷㄹㄺㄻㄼㄽㄾㄿㅀㅁㅂㅄㅅㅆㅇㅈㅊㅋㅌㅍㅎ")
+
 
 ONSET_CLASSES = {
     "aspirated": "ㅊㅋㅌㅍ",
@@ -14,6 +18,26 @@ ONSET_CLASSES = {
 }
 HIGH_ONSETS = frozenset({"aspirated", "tense", "fricative"})
 _CLASS_OF = {jamo: name for name, members in ONSET_CLASSES.items() for jamo in members}
+
+
+def is_syllable(character: str) -> bool:
+    return "가" <= character <= "힣"
+
+
+@lru_cache(maxsize=4096)
+def letters(syllable: str) -> tuple[str, str, str]:
+    """Onset, vowel and coda; all three are "" for anything but one Hangul syllable."""
+    if len(syllable) != 1 or not is_syllable(syllable):
+        return "", "", ""
+    rest, coda = divmod(ord(syllable) - ord("가"), len(CODAS))
+    onset, vowel = divmod(rest, len(VOWELS))
+    return ONSETS[onset], VOWELS[vowel], CODAS[coda]
+
+
+def compose(onset: str, vowel: str, coda: str = "") -> str:
+    """The syllable of these letters. A consonant that cannot end a syllable is left out."""
+    ending = CODAS.index(coda) if coda in CODAS else 0
+    return chr(ord("가") + (ONSETS.index(onset or "ㅇ") * len(VOWELS) + VOWELS.index(vowel)) * len(CODAS) + ending)
 
 
 def hangul_syllables(text: str) -> list[str]:

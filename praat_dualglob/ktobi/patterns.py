@@ -1,6 +1,6 @@
 """The 16 tonal patterns of the accentual phrase (AP) and their K-ToBI symbols."""
 
-# Pattern -> symbols on the phonetic tone tier. Model files store probabilities in this order.
+# Pattern -> symbols on the phonetic tone tier.
 SYMBOLS: dict[str, tuple[str, ...]] = {
     "H": ("Ha",),
     "HH": ("H", "Ha"),
@@ -24,7 +24,7 @@ PATTERNS = tuple(SYMBOLS)
 # The boundary tones that the tool writes, of K-ToBI's nine.
 BOUNDARY_TONES = ("L%", "H%", "LH%", "HL%", "LHL%")
 
-# How an AP can end: inside an IP, or with a boundary tone. Model files store probabilities in this order.
+# How an AP can end: inside an IP, or with a boundary tone.
 ENDINGS = ("", *BOUNDARY_TONES)
 
 UNKNOWN = "?"

@@ -1,26 +1,29 @@
-"""A trained model: contours in, probabilities out."""
+"""A trained model: an utterance in, its APs' predictions out."""
 
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from praat_dualglob.contours.inputs import Contours
-from praat_dualglob.ktobi.patterns import PATTERNS, fits
+from praat_dualglob.contours.inputs import Contours, make_contours
+from praat_dualglob.ktobi.hangul import expected_first_tone
+from praat_dualglob.ktobi.patterns import fits
 from praat_dualglob.model.array_encoder import ArrayEncoder
+from praat_dualglob.model.deciding import Evidence, decide
 from praat_dualglob.model.heads import NEVER, Features, Head, LinearHead
 from praat_dualglob.model.recipe import Recipe
+from praat_dualglob.utterance import Utterance
 
 if TYPE_CHECKING:
     from praat_dualglob.model.encoder import Encoder
 
 _MOST_SYLLABLES = 4
 _BATCH = 256
-_FITS = np.array([[fits(pattern, count) for pattern in PATTERNS] for count in range(1, _MOST_SYLLABLES + 1)])
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,33 @@ class Model:
     onset_prior: Features  # for each pattern, the log share of APs whose spelling predicts H, then L
     trained_on: frozenset[str] = frozenset()
     digest: str = ""
+
+    def predict(self, utterance: Utterance, *, use_text: bool = True) -> Utterance:
+        """With each AP's prediction, IP position, tones and flags. Any labels stay as they are."""
+        recipe, aps = self.recipe, utterance.aps
+        contours, clean, voice = make_contours(utterance, recipe.contour)
+        with one_thread():
+            features = features_of(self.encoder, contours, recipe)
+        by_pitch = chances = pattern_probabilities(self, features, contours.syllables).tolist()
+        if use_text:
+            first_tones = [expected_first_tone(ap.text) for ap in aps]
+            chances = pattern_probabilities(self, features, contours.syllables, first_tones).tolist()
+        endings = softmax(self.ending_head.scores(features)).tolist()
+        evidence = [
+            Evidence(
+                dict(zip(recipe.patterns, with_text, strict=True)),
+                dict(zip(recipe.patterns, without_text, strict=True)),
+                dict(zip(recipe.endings, ending, strict=True)),
+                bool(self.trained_on) and utterance.fingerprint_of(ap) in self.trained_on,
+            )
+            for ap, with_text, without_text, ending in zip(aps, chances, by_pitch, endings, strict=True)
+        ]
+        return replace(utterance, aps=decide(utterance, evidence, clean, voice))
+
+    def embed(self, utterance: Utterance) -> Features:
+        """One row for each AP: what the encoder makes of the contour that it is labelled by."""
+        with one_thread():
+            return embed(self.encoder, make_contours(utterance, self.recipe.contour)[0])
 
 
 def embed(encoder: "Encoder | ArrayEncoder", contours: Contours) -> Features:
@@ -89,10 +119,15 @@ def pattern_probabilities(
     recipe = model.recipe
     scores = model.pattern_head.scores(features) / np.float64(recipe.softening)
     if recipe.excludes_long_patterns:
-        scores += NEVER * ~_FITS[syllables.clip(1, _MOST_SYLLABLES) - 1]
+        scores += NEVER * ~_fitting(recipe.patterns)[syllables.clip(1, _MOST_SYLLABLES) - 1]
     if first_tones is not None:
         scores += recipe.onset_weight * (one_hot_tones(first_tones) @ model.onset_prior)
     return softmax(scores)
+
+
+@cache
+def _fitting(patterns: tuple[str, ...]) -> NDArray[np.bool_]:
+    return np.array([[fits(pattern, count) for pattern in patterns] for count in range(1, _MOST_SYLLABLES + 1)])
 
 
 def one_hot_tones(first_tones: Sequence[str] | NDArray[np.str_]) -> Features:

@@ -1,11 +1,12 @@
 """The Dual-Glob encoder (Joo and Lee 2026): convolutions, then a mean over each contour's own frames."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from praat_dualglob.errors import UsageError
 from praat_dualglob.model.packing import pack, valid_frames
 from praat_dualglob.model.recipe import EncoderSettings
 
@@ -75,3 +76,17 @@ def _normalise_valid(hidden: Tensor, valid: Tensor, norm: Any) -> Tensor:
         norm.running_mean.lerp_(mean, norm.momentum)
         norm.running_var.lerp_(variance * count / (count - 1).clamp(min=1), norm.momentum)
     return centred * (norm.weight * (variance + norm.eps).rsqrt())[:, None] + norm.bias[:, None]
+
+
+def choose_device(name: str = "auto") -> torch.device:
+    """`auto` is CUDA or MPS where present, else the CPU."""
+    present: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
+    if name == "auto":
+        name = next(kind for kind, is_present in present.items() if is_present())
+    elif name not in present or not present[name]():
+        raise UsageError(f"this computer has no {name} device that PyTorch can use. Leave out --device.")
+    return torch.device(name)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,9 +13,9 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load, save
 
-from praat_dualglob.errors import UsageError
-from praat_dualglob.extras import require
-from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS
+from praat_dualglob.errors import UsageError, require
+from praat_dualglob.ktobi.patterns import PATTERNS
+from praat_dualglob.ktobi.spellings import ALL_BOUNDARY_TONES
 from praat_dualglob.model.array_encoder import ArrayEncoder
 from praat_dualglob.model.classifier import Model, feature_count
 from praat_dualglob.model.heads import HEADS, LinearHead
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 2
 SHIPPED = Path(__file__).with_name("default.safetensors")
 _KEY = "praat-dualglob"
+MODEL_MARK = f"{_KEY}:{{".encode()  # how a model file begins, without its quotes
+_FIRST_LABEL_SETS = {"patterns": sorted(PATTERNS), "endings": ["", "L%", "H%", "LH%", "HL%", "LHL%"]}  # if not stated
 _FINGERPRINT_BYTES = 6
 
 
@@ -51,7 +54,14 @@ def read_recipe(path: Path | None = None) -> Recipe:
             raise UsageError(f"{path}: a later version of praat-dualglob made this model. Upgrade to use it.")
         if about["format"] == 1:  # It had one tracker, which only the paper's recipe keeps.
             about["recipe"]["tracker"]["follows_glides"] = about["recipe"]["contour"]["kind"] == "syllables"
-        return recipe_from_json(about["recipe"])
+        recipe = recipe_from_json(_FIRST_LABEL_SETS | about["recipe"])
+        if (
+            not set(recipe.patterns) <= set(PATTERNS)
+            or recipe.endings[0]
+            or not set(recipe.endings[1:]) <= set(ALL_BOUNDARY_TONES)
+        ):
+            raise ValueError("the labels are not K-ToBI's")
+        return recipe
 
 
 def load_model(path: Path | None = None, *, device: str = "auto") -> Model:
@@ -66,23 +76,53 @@ def load_model(path: Path | None = None, *, device: str = "auto") -> Model:
         encoder = ArrayEncoder(recipe.contour.channels, recipe.encoder, _part(arrays, "encoder"))
         pattern_head = HEADS[recipe.head](**_part(arrays, "pattern"))
         ending_head = LinearHead(**_part(arrays, "ending"))
-        onset_prior = arrays["onset_prior"].reshape(2, len(PATTERNS))
+        onset_prior = arrays["onset_prior"].reshape(2, len(recipe.patterns))
         trained_on = frozenset(row.tobytes().hex() for row in arrays["trained_on"].reshape(-1, _FINGERPRINT_BYTES))
         blank = np.zeros((1, feature_count(recipe)), np.float32)
         shapes = pattern_head.scores(blank).shape, ending_head.scores(blank).shape
-        if shapes != ((1, len(PATTERNS)), (1, len(ENDINGS))) or not recipe.softening > 0:
+        if shapes != ((1, len(recipe.patterns)), (1, len(recipe.endings))) or not recipe.softening > 0:
             raise ValueError("the heads do not give probabilities")
     needs_torch = recipe.contour.padded or device not in ("auto", "cpu")
     network = _in_torch(path, recipe, encoder, device) if needs_torch else encoder
     return Model(recipe, network, pattern_head, ending_head, onset_prior, trained_on, sha256(raw).hexdigest())
 
 
+def cached_model(path: Path | None, device: str = "auto") -> Model:
+    """Loaded once, and again only if the file has changed."""
+    return _load(*_version(path), device)
+
+
+def cached_recipe(path: Path | None) -> Recipe:
+    return _recipe(*_version(path))
+
+
+def _version(path: Path | None) -> tuple[Path, object]:
+    if path is None:
+        return SHIPPED, None
+    status = path.stat() if path.is_file() else None
+    return path.absolute(), status and (status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=4)
+def _load(path: Path, _version: object, device: str) -> Model:
+    return load_model(path, device=device)
+
+
+@lru_cache(maxsize=4)
+def _recipe(path: Path, _version: object) -> Recipe:
+    return read_recipe(path)
+
+
+def model_digest(path: Path | None) -> str:
+    with _reading(path or SHIPPED):
+        return sha256((path or SHIPPED).read_bytes()).hexdigest()
+
+
 def _in_torch(path: Path, recipe: Recipe, checked: ArrayEncoder, device: str) -> "Encoder":
     require("train", f"a model of the {recipe.name} recipe" if recipe.contour.padded else f"--device {device}")
     import torch
 
-    from praat_dualglob.model.devices import choose_device
-    from praat_dualglob.model.encoder import Encoder
+    from praat_dualglob.model.encoder import Encoder, choose_device
 
     with _reading(path):
         with torch.device("meta"):  # which draws no random weights

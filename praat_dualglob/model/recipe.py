@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from praat_dualglob.contours.settings import ContourSettings
+from praat_dualglob.contours.inputs import ContourSettings
+from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS
 from praat_dualglob.pitch.track import TrackerSettings
 
 
@@ -63,6 +64,8 @@ class Recipe:
     onset_weight: float = 0.0  # the exponent of the prior from the onset consonant
     softening: float = 1.0  # calibration temperature
     pitch: str = "pyin"  # the method that tracked the training data
+    patterns: tuple[str, ...] = PATTERNS  # the two label sets, in the order of the heads' outputs
+    endings: tuple[str, ...] = ENDINGS
 
 
 def recipe_from_json(fields: dict[str, Any]) -> Recipe:
@@ -72,7 +75,8 @@ def recipe_from_json(fields: dict[str, Any]) -> Recipe:
         for name, value in fields.items()
         if isinstance(value, dict)
     }
-    return Recipe(**fields | parts)
+    label_sets: dict[str, Any] = {name: tuple(fields[name]) for name in ("patterns", "endings")}
+    return Recipe(**fields | parts | label_sets)
 
 
 PAPER = Recipe("paper", pools_speakers=True)

@@ -1,5 +1,1 @@
-"""Accentual phrases from words, and syllable times from text and sound."""
-
-from praat_dualglob.phrasing.phrases import phrases_of
-
-__all__ = ["phrases_of"]
+"""From a grid's tiers to each speaker's syllables, words and APs."""

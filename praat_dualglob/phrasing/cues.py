@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from praat_dualglob.contours.cleaning import clean_pitch
-from praat_dualglob.ktobi.units import Phrase
 from praat_dualglob.phrasing.segments import onset_kind, usual_durations_s
 from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.utterance import AP
 
 _ONSET_WINDOW_S = (-0.02, 0.08)
 # Periodicity over that window, half way between an AP's start and its inside. At the start a lenis stop
@@ -33,7 +33,7 @@ class Cues:
     has_pitch: bool
 
 
-def measure_cues(words: Sequence[Phrase], track: PitchTrack) -> Cues:
+def measure_cues(words: Sequence[AP], track: PitchTrack) -> Cues:
     syllables = [syllable for word in words for syllable in word.syllables]
     start_s, end_s = np.array([(syllable.start_s, syllable.end_s) for syllable in syllables]).T
     duration_s = end_s - start_s

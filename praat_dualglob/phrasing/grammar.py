@@ -10,7 +10,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import pairwise
 
-from praat_dualglob.ktobi.jamo import letters
+from praat_dualglob.ktobi.hangul import letters
 
 
 class Bond(IntEnum):

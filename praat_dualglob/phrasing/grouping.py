@@ -5,17 +5,18 @@ and for a melody that is not T +H L+ Ha (Jun 2000). Each cue counts in units of 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from math import inf, log
 
-from praat_dualglob.corpus.voices import join_words
 from praat_dualglob.ktobi.hangul import expected_first_tone
-from praat_dualglob.ktobi.units import Phrase
 from praat_dualglob.phrasing.cues import Cues, measure_cues
 from praat_dualglob.phrasing.grammar import bonds
 from praat_dualglob.phrasing.segments import PAUSE_S, onset_kind
+from praat_dualglob.phrasing.timing import time_syllables
+from praat_dualglob.phrasing.utterances import join_words
 from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.utterance import AP, Utterance
 
 # The seven tuned scalars, in log odds. docs/phrasing.md says on what.
 _BOUNDARY = 3.0
@@ -43,7 +44,18 @@ class _Start:
     score: float  # from all that does not depend on where the AP ends
 
 
-def group_words(words: Sequence[Phrase], track: PitchTrack) -> list[Phrase]:
+def phrased(utterance: Utterance, track: PitchTrack) -> Utterance:
+    """With its pitch, and with whatever its tiers left open worked out from the sound."""
+    units: Sequence[AP] = utterance.units
+    if utterance.guessed_s:
+        units = time_syllables(units, utterance.guessed_s, track)
+    if utterance.aps:
+        return replace(utterance, track=track, aps=tuple(units), guessed_s=frozenset())
+    aps = group_words(units, track) if len(units) > 1 else units
+    return replace(utterance, track=track, aps=tuple(aps), words=tuple(units), guessed_s=frozenset())
+
+
+def group_words(words: Sequence[AP], track: PitchTrack) -> list[AP]:
     """The APs that these words of one speaker most likely form."""
     cues = measure_cues(words, track)
     gaps_s = [inf, *(inf if a.ip_final else b.start_s - a.end_s for a, b in pairwise(words)), inf]
@@ -71,7 +83,7 @@ def group_words(words: Sequence[Phrase], track: PitchTrack) -> list[Phrase]:
     return [join_words(words[first:stop]) for first, stop in pairwise(reversed(edges))]
 
 
-def _start(word: Phrase, first: int, bond: int, gap_s: float, cues: Cues) -> _Start:
+def _start(word: AP, first: int, bond: int, gap_s: float, cues: Cues) -> _Start:
     text = word.syllables[0].text
     score = _BOUNDARY - _GRAMMAR * bond + gap_s / _GAP_SPREAD_S
     if cues.has_pitch:

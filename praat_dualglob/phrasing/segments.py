@@ -5,8 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from praat_dualglob.ktobi.hangul import HIGH_ONSETS, onset_class
-from praat_dualglob.ktobi.jamo import letters
+from praat_dualglob.ktobi.hangul import HIGH_ONSETS, letters, onset_class
 
 
 class Contact(NamedTuple):

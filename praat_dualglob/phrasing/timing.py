@@ -12,9 +12,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from praat_dualglob.ktobi.units import Phrase, Syllable
 from praat_dualglob.phrasing.segments import CONTACTS, PAUSE_S, contact_between, usual_durations_s
 from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.textgrid.tiers import Item
+from praat_dualglob.utterance import AP
 
 _SHIFTS_S = np.arange(-16, 17) * 0.01  # the places tried for each edge, about where the durations alone put it
 _SPREAD = 0.3  # of a syllable's log duration
@@ -24,10 +25,10 @@ _QUIET_EDGE_S = 0.1  # this much may be a closure or a fading vowel
 _DIP_WEIGHT = 3.0
 _BATCH = 256
 
-Run = Sequence[Syllable]
+Run = Sequence[Item]
 
 
-def time_syllables(units: Sequence[Phrase], guessed_s: Collection[float], track: PitchTrack) -> list[Phrase]:
+def time_syllables(units: Sequence[AP], guessed_s: Collection[float], track: PitchTrack) -> list[AP]:
     """`units`, with the syllable edges in `guessed_s` moved to where the sound suggests."""
     by_length: dict[int, list[tuple[Run, bool]]] = defaultdict(list)
     for unit, following in zip(units, [*units[1:], None], strict=True):
@@ -43,15 +44,15 @@ def time_syllables(units: Sequence[Phrase], guessed_s: Collection[float], track:
     return [replace(unit, syllables=tuple(_moved(s, moved_s) for s in unit.syllables)) for unit in units]
 
 
-def _runs(syllables: Sequence[Syllable], guessed_s: Collection[float]) -> list[Run]:
+def _runs(syllables: Sequence[Item], guessed_s: Collection[float]) -> list[Run]:
     """The stretches of two or more syllables whose inner edges are all guessed."""
     starts = [index for index, syllable in enumerate(syllables) if index == 0 or syllable.start_s not in guessed_s]
     return [syllables[first:stop] for first, stop in pairwise([*starts, len(syllables)]) if stop - first > 1]
 
 
-def _moved(syllable: Syllable, moved_s: dict[float, float]) -> Syllable:
+def _moved(syllable: Item, moved_s: dict[float, float]) -> Item:
     start_s, end_s = (moved_s.get(time_s, time_s) for time_s in (syllable.start_s, syllable.end_s))
-    return Syllable(start_s, end_s, syllable.text)
+    return Item(start_s, end_s, syllable.text)
 
 
 def _audible_s(run: Run, track: PitchTrack) -> tuple[float, float]:

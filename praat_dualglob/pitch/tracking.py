@@ -10,15 +10,12 @@ import soxr
 from numpy.typing import NDArray
 
 from praat_dualglob.errors import UsageError
-from praat_dualglob.pitch.arguments import check_rate, check_settings, mono
-from praat_dualglob.pitch.band import pitch_band
-from praat_dualglob.pitch.echo import without_echo
 from praat_dualglob.pitch.excerpts import Excerpt, excerpts
 from praat_dualglob.pitch.glides import gliding_f0
-from praat_dualglob.pitch.hum import without_hum
+from praat_dualglob.pitch.preparing import pitch_band, without_echo, without_hum
 from praat_dualglob.pitch.probabilistic_yin import pyin_f0
 from praat_dualglob.pitch.strength import measure_intensity, measure_voicing
-from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
+from praat_dualglob.pitch.track import PitchTrack, TrackerSettings, check_rate, check_settings, mono
 
 _PIECE_SAMPLES = 1 << 20
 

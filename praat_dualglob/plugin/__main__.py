@@ -9,27 +9,25 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from praat_dualglob.errors import DualGlobError
-from praat_dualglob.extras import require
-from praat_dualglob.plugin.choices import option_hint
-from praat_dualglob.plugin.messages import JOB_FILES, PartsWanted, Request, Row, read_request, reply_bytes
+from praat_dualglob.errors import DualGlobError, require
+from praat_dualglob.plugin.forms import FOLDER_FORM, OPTIONS_FORM, option_hint
+from praat_dualglob.plugin.messages import JOB_FILES, Instruction, PartsWanted, Request, read_request, reply_bytes
 
-_OPTIONS, _FOLDER = '"Annotate with options..."', '"Annotate a folder..."'
 # For each action its module and function, imported only when asked for, and the form that has its options.
 _ACTIONS = {
-    "annotate": ("objects", "annotate_objects", _OPTIONS),
-    "draw": ("figure", "draw_objects", _OPTIONS),
-    "review": ("review", "review_objects", _OPTIONS),
-    "review folder": ("review_folder", "review_folder", _FOLDER),
+    "annotate": ("objects", "annotate_objects", OPTIONS_FORM),
+    "draw": ("figure", "draw_objects", OPTIONS_FORM),
+    "review": ("review", "review_objects", OPTIONS_FORM),
+    "review folder": ("review_folder", "review_folder", FOLDER_FORM),
     "annotate folder": ("folders", "annotate_folder", "this form"),
-    "report": ("folders", "open_report", _FOLDER),
+    "report": ("folders", "open_report", FOLDER_FORM),
     "train": ("models", "make_model", "this form"),
     "test": ("self_test", "label_a_rise", ""),
 }
 _ABANDONED_S = 24 * 3600
 
 
-def _answer(request: Request) -> list[Row]:
+def _answer(request: Request) -> list[Instruction]:
     module, function, form = _ACTIONS[request.text("action")]
     try:
         if module == "models":

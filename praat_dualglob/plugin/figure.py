@@ -7,18 +7,16 @@ from itertools import pairwise
 import numpy as np
 
 from praat_dualglob.contours.cleaning import clean_pitch, to_hertz
-from praat_dualglob.corpus.records import Entry, annotated_prefixes, read_entries
-from praat_dualglob.corpus.spans import overlapping
-from praat_dualglob.corpus.tier_choice import split_speaker
-from praat_dualglob.corpus.tiers import Item
-from praat_dualglob.corpus.voices import read_voices
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.model.files import read_recipe
+from praat_dualglob.pipeline import read_annotated
 from praat_dualglob.pitch.tracking import track_pitch
-from praat_dualglob.plugin.handover import handed_audio
-from praat_dualglob.plugin.messages import Request, Row
-from praat_dualglob.plugin.objects import open_recording
-from praat_dualglob.plugin.steps import check_annotated
+from praat_dualglob.plugin.messages import Instruction, Request
+from praat_dualglob.plugin.objects import handed_audio, open_recording
+from praat_dualglob.review.steps import check_annotated
+from praat_dualglob.textgrid.roles import split_speaker
+from praat_dualglob.textgrid.tiers import Item, Span, overlapping
+from praat_dualglob.utterance import AP
 
 _LONGEST_S = 20
 _MARGIN_S = 0.12
@@ -32,12 +30,12 @@ _BOTTOM = -3 * _ROW
 _LITERAL = str.maketrans({"\\": r"\bs", "%": r"\% ", "#": r"\# ", "^": r"\^ ", "_": r"\_ ", "$": r"\$ ", "\n": " "})
 
 
-def draw_objects(request: Request) -> list[Row]:
+def draw_objects(request: Request) -> list[Instruction]:
     recording = open_recording(request)
-    grid, settings = recording.grid, recording.choices.settings
+    grid, settings = recording.grid, recording.settings
     check_annotated(grid)
     start_s, end_s = float(request.text("from")), float(request.text("to"))
-    by_prefix = {prefix: read_entries(grid.tiers, prefix) for prefix in annotated_prefixes(grid.tiers)}
+    by_prefix = {each.prefix: each.aps for each in read_annotated(grid, settings).utterances}
     if start_s >= end_s:  # all, without the silence around it
         edges_s = [x for own in by_prefix.values() for each in own for x in (each.start_s, each.end_s)]
         start_s, end_s = min(edges_s, default=0) - _MARGIN_S, max(edges_s, default=0) + _MARGIN_S
@@ -45,44 +43,46 @@ def draw_objects(request: Request) -> list[Row]:
     if window.end_s - window.start_s > _LONGEST_S:
         raise DualGlobError(f"a figure holds at most {_LONGEST_S} s. Zoom in, or give a shorter time range.")
     prefix = _speaker(by_prefix, window, request.text("speaker"))
-    entries = [by_prefix[prefix][index] for index in overlapping(window, by_prefix[prefix])]
-    if not entries:
+    phrases = by_prefix.get(prefix, ())
+    shown_aps = [phrases[index] for index in overlapping(window, phrases)]
+    if not shown_aps:
         raise DualGlobError(f"there is no annotated AP from {start_s:.3f} to {end_s:.3f} s. Give another time range.")
-    phrases = [
-        unit for each in read_voices(grid.tiers, settings.options) if each.prefix == prefix for unit in each.units
-    ]
-
-    audio = handed_audio(request, grid, [(window.start_s - _CONTEXT_S, window.end_s + _CONTEXT_S)])
+    audio = handed_audio(request, grid, [(window.start_s - _CONTEXT_S, window.end_s + _CONTEXT_S)], settings.channel)
     from_s = max(window.start_s - _CONTEXT_S, audio.start_s)
-    samples, tracker = audio.part(from_s, window.end_s + _CONTEXT_S), read_recipe(recording.choices.model).tracker
-    track = track_pitch(samples, audio.sr, tracker, method=settings.pitch, start_s=from_s)
+    samples, tracker = audio.part(from_s, window.end_s + _CONTEXT_S), read_recipe(settings.model).tracker
+    track = track_pitch(samples, audio.sr, tracker, method=settings.method, start_s=from_s)
     frames = track.frames(window.start_s, window.end_s)
     times_s, f0_hz = track.times_s[frames], to_hertz(clean_pitch(track, phrases).pitch_st[frames])
     if np.isnan(f0_hz).all():
         raise DualGlobError(f"there is no pitch from {window.start_s:.3f} to {window.end_s:.3f} s to draw.")
     marks_hz = _round_numbers(np.nanmin(f0_hz) * 0.95, np.nanmax(f0_hz) * 1.03, 5)
     heights = (f0_hz - marks_hz[0]) / (marks_hz[-1] - marks_hz[0])
-    syllables = [Item(each.start_s, each.end_s, each.text) for phrase in phrases for each in phrase.syllables]
+    syllables = [syllable for ap in phrases for syllable in ap.syllables]
     return [
         {"kind": "axes", "x": window.start_s, "x2": window.end_s, "y": _BOTTOM, "y2": 1},
         *(_line("rule", window.start_s, y, window.end_s, y) for y in (_TONES, _SYLLABLES, _PATTERNS)),
         *_intervals(syllables, window, _SYLLABLES),
-        *_intervals([Item(each.start_s, each.end_s, each.label) for each in entries], window, _PATTERNS),
-        *(_line("guide", x, 0, x, 1) for x in _edges(entries, window)),
+        *_intervals([Item(each.start_s, each.end_s, each.pattern) for each in shown_aps], window, _PATTERNS),
+        *(_line("guide", x, 0, x, 1) for x in _edges(shown_aps, window)),
         *(
             _line("curve", x, y, x2, y2)
             for (x, y), (x2, y2) in pairwise(zip(times_s.tolist(), heights.tolist(), strict=True))
             if not math.isnan(y + y2)
         ),
-        *_tones([point for entry in entries for point in entry.points], window, times_s, heights),
+        *_tones(
+            [Item(tone.time_s, tone.time_s, tone.symbol) for ap in shown_aps for tone in ap.tones],
+            window,
+            times_s,
+            heights,
+        ),
         *_marks(marks_hz, window),
     ]
 
 
-def _speaker(by_prefix: dict[str, list[Entry]], window: Item, asked: str) -> str:
+def _speaker(by_prefix: dict[str, tuple[AP, ...]], window: Item, asked: str) -> str:
     """Unless one is asked for, whoever has most APs in the window."""
     if not asked:
-        return max(by_prefix, key=lambda prefix: len(overlapping(window, by_prefix[prefix])))
+        return max(by_prefix, key=lambda prefix: len(overlapping(window, by_prefix[prefix])), default="")
     names = {split_speaker(prefix)[0]: prefix for prefix in by_prefix}
     if asked not in names:
         known = ", ".join(filter(None, names)) or "one, with no name"
@@ -98,7 +98,7 @@ def _round_numbers(low: float, high: float, most_steps: int) -> list[float]:
     return [round(n * step, 9) for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
 
 
-def _marks(marks_hz: Sequence[float], window: Item) -> Iterator[Row]:
+def _marks(marks_hz: Sequence[float], window: Item) -> Iterator[Instruction]:
     for number, mark_hz in enumerate(marks_hz):
         yield {"kind": "left", "y": number / (len(marks_hz) - 1), "text": f"{mark_hz:g}"}
     for mark_s in _round_numbers(window.start_s, window.end_s, 10):
@@ -106,21 +106,21 @@ def _marks(marks_hz: Sequence[float], window: Item) -> Iterator[Row]:
             yield {"kind": "bottom", "x": mark_s, "text": f"{mark_s:.10g}"}
 
 
-def _line(kind: str, x: float, y: float, x2: float, y2: float) -> Row:
+def _line(kind: str, x: float, y: float, x2: float, y2: float) -> Instruction:
     return {"kind": kind, "x": x, "y": y, "x2": x2, "y2": y2}
 
 
-def _word(text: str, x: float, top: float, room_s: float) -> Row:
+def _word(text: str, x: float, top: float, room_s: float) -> Instruction:
     """The script shrinks each row of words until all fit their room."""
-    words: Row = {"text": text.translate(_LITERAL), "room": room_s, "row": 1 + round(-top / _ROW)}
+    words: Instruction = {"text": text.translate(_LITERAL), "room": room_s, "row": 1 + round(-top / _ROW)}
     return {"kind": "word", "x": x, "y": top - _ROW / 2, **words}
 
 
-def _edges(spans: Sequence[Item | Entry], window: Item) -> list[float]:
+def _edges(spans: Sequence[Span], window: Item) -> list[float]:
     return sorted({x for span in spans for x in (span.start_s, span.end_s) if window.start_s < x < window.end_s})
 
 
-def _intervals(items: Sequence[Item], window: Item, top: float) -> Iterator[Row]:
+def _intervals(items: Sequence[Item], window: Item, top: float) -> Iterator[Instruction]:
     shown = [items[index] for index in overlapping(window, items)]
     yield from (_line("rule", x, top, x, top - _ROW) for x in _edges(shown, window))
     for item in shown:
@@ -129,7 +129,7 @@ def _intervals(items: Sequence[Item], window: Item, top: float) -> Iterator[Row]
             yield _word(item.text, (left_s + right_s) / 2, top, right_s - left_s)
 
 
-def _tones(points: Sequence[Item], window: Item, times_s: np.ndarray, heights: np.ndarray) -> Iterator[Row]:
+def _tones(points: Sequence[Item], window: Item, times_s: np.ndarray, heights: np.ndarray) -> Iterator[Instruction]:
     """A dot on the curve for each, and its name below, moved aside where two names would touch."""
     shown = [point for point in points if window.start_s < point.start_s < window.end_s]
     letters = np.array([len(point.text) + 0.5 for point in shown])

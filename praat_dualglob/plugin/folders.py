@@ -3,12 +3,13 @@
 import webbrowser
 from collections.abc import Sequence
 
-from praat_dualglob.annotation.batch import annotate_files
-from praat_dualglob.corpus.discovery import Problem
-from praat_dualglob.corpus.saving import BACKUP_FOLDER
-from praat_dualglob.errors import DualGlobError
-from praat_dualglob.plugin.choices import corpus_settings, option_hint
-from praat_dualglob.plugin.messages import Request, Row, count, info, listed
+from praat_dualglob.batch import Wanted, annotate_files
+from praat_dualglob.errors import DualGlobError, Problem
+from praat_dualglob.plugin.forms import given_settings, option_hint
+from praat_dualglob.plugin.messages import Instruction, Request, info, listed
+from praat_dualglob.provenance.recall import recall, recalled_line, with_remedy
+from praat_dualglob.storage.saving import BACKUP_FOLDER
+from praat_dualglob.wording import count
 
 _COPIES = "-tones"  # after the folder's name
 _TABLE = "ap-tones.csv"
@@ -19,20 +20,21 @@ def problem_lines(problems: Sequence[Problem], lead: str = "") -> list[str]:
     return listed([f"{lead}{problem.name}: {problem.message}" for problem in problems])
 
 
-def annotate_folder(request: Request) -> list[Row]:
+def annotate_folder(request: Request) -> list[Instruction]:
     folder = request.folder()
     out = folder.with_name(folder.name + _COPIES) if request.text("copies") == "1" else None
     table = (out or folder) / _TABLE if request.text("table") == "1" else None
-    found = corpus_settings(request, out=out)
-    summary = annotate_files([folder], found.settings, out=out, table=table, model=found.model)
+    settings = recall([folder], given_settings(request), out=out)
+    recalled = with_remedy(recalled_line(settings))
+    summary = annotate_files([folder], settings, Wanted(out, table))
     if not summary.done:
         raise DualGlobError("\n".join(["no file could be annotated.", *problem_lines(summary.problems[:3])]))
     kept = f", keeping your labels in {summary.kept:,}" if summary.kept else ""
     backups = f"The TextGrids as they were are in the hidden folder {BACKUP_FOLDER} beside them."
     return info(
         f"Annotated {count(summary.patterns.total(), 'AP')} in {count(summary.done, 'file')}{kept}.",
-        found.remark,
-        option_hint(found.remark, "this form"),
+        recalled,
+        option_hint(recalled, "this form"),
         f"TextGrids: {out or folder}",
         f"Table: {table}" if table else "",
         backups if summary.changed and not out else "",
@@ -42,7 +44,7 @@ def annotate_folder(request: Request) -> list[Row]:
     )
 
 
-def open_report(request: Request) -> list[Row]:
+def open_report(request: Request) -> list[Instruction]:
     from praat_dualglob.report import CLIPS
     from praat_dualglob.report.writing import write_report
 

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from praat_dualglob.corpus.saving import write_atomically
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.plugin.messages import JOB_FILES, for_praat
+from praat_dualglob.storage.saving import write_atomically
 
 FOLDER_NAME = "plugin_dualglob"
 

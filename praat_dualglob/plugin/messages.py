@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from praat_dualglob.corpus.text import TABLE_ENCODINGS, decode
 from praat_dualglob.errors import UsageError
+from praat_dualglob.storage.text import TABLE_ENCODINGS, decode
 
-Row = dict[str, str | float]  # one thing for the script to do, named by "kind"
+Instruction = dict[str, str | float]  # one thing for the script to do, named by "kind"
 
 JOB_FILES = "job-[0-9]*.*"
 
@@ -53,7 +53,7 @@ class PartsWanted(Exception):
     """Has the script repeat its request, with these spans of the Sound."""
 
     def __init__(self, spans_s: Sequence[tuple[float, float]]) -> None:
-        self.rows: list[Row] = [{"kind": "part", "start": start_s, "end": end_s} for start_s, end_s in spans_s]
+        self.rows: list[Instruction] = [{"kind": "part", "start": start_s, "end": end_s} for start_s, end_s in spans_s]
 
 
 def read_request(stem: Path) -> Request:
@@ -66,7 +66,7 @@ def for_praat(text: str) -> bytes:
     return f"\ufeff{text}".encode("utf-16-be", errors="replace")
 
 
-def reply_bytes(rows: Sequence[Row]) -> bytes:
+def reply_bytes(rows: Sequence[Instruction]) -> bytes:
     """A Praat Table."""
     rows = rows or [{"kind": "done"}]
     columns = list(dict.fromkeys([*_ALWAYS, *(name for row in rows for name in row)]))
@@ -79,7 +79,7 @@ def reply_bytes(rows: Sequence[Row]) -> bytes:
     return for_praat("\n".join([*head, *body, ""]))
 
 
-def info(*lines: str) -> list[Row]:
+def info(*lines: str) -> list[Instruction]:
     """Lines for the Info window."""
     return [{"kind": "info", "text": line} for line in lines if line]
 
@@ -87,7 +87,3 @@ def info(*lines: str) -> list[Row]:
 def listed(lines: Sequence[str]) -> list[str]:
     more = [f"...and {len(lines) - _MOST_LISTED:,} more."] if len(lines) > _MOST_LISTED else []
     return [*lines[:_MOST_LISTED], *more]
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

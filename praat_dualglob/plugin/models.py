@@ -5,35 +5,40 @@ from pathlib import Path
 
 from praat_dualglob.errors import UsageError
 from praat_dualglob.model.classifier import Model
-from praat_dualglob.model.files import load_model, model_to_bytes
+from praat_dualglob.model.files import load_model
 from praat_dualglob.model.recipe import DEFAULT
-from praat_dualglob.plugin.choices import corpus_settings
 from praat_dualglob.plugin.folders import problem_lines
-from praat_dualglob.plugin.messages import Request, Row, count, info
+from praat_dualglob.plugin.forms import given_settings
+from praat_dualglob.plugin.messages import Instruction, Request, info
+from praat_dualglob.provenance.recall import recall, recalled_line, with_tracker_of
 from praat_dualglob.training.adapting import adapt_model
-from praat_dualglob.training.data import LabelledData, read_data
+from praat_dualglob.training.checkpoints import check_model_path, checkpoint_path, save_model
+from praat_dualglob.training.data.kinds import read_data
+from praat_dualglob.training.data.labelled import LabelledData
 from praat_dualglob.training.fitting import train_model
-from praat_dualglob.training.saving import check_model_path, checkpoint_path, save_model
+from praat_dualglob.wording import count
 
 
-def make_model(request: Request) -> list[Row]:
-    found = corpus_settings(request, labels=False)
-    folder, settings = request.folder(), found.settings
+def make_model(request: Request) -> list[Instruction]:
+    folder = request.folder()
     out = folder / request.text("out")
     check_model_path(out)
     if not (label_tier := request.text("label_tier")):
         raise UsageError("no label tier was given. Name the tier that holds your patterns.")
     start = load_model(request.file("start")) if request.text("adapt") == "1" else None
-    data = read_data(folder, label_tier=label_tier, options=settings.options, pitch=settings.pitch)
+    settings = recall(
+        [folder], with_tracker_of(start.recipe if start else DEFAULT, given_settings(request)), labels=False
+    )
+    data = read_data(folder, label_tier=label_tier, settings=settings)
     model, lines = _adapt(start, data) if start else _train(data, int(request.text("epochs")), out)
-    backup = save_model(model_to_bytes(replace(model, recipe=replace(model.recipe, pitch=settings.pitch))), out)
+    backup = save_model(replace(model, recipe=replace(model.recipe, pitch=settings.method)), out)
     return info(
-        found.remark,
+        recalled_line(settings),
         *data.skipped.lines(),
         *problem_lines(data.problems, "Left out: "),
         *lines,
         f'Wrote {out}. To use it, choose it as the "Model file" when you annotate.',
-        f"The model that it replaced is kept as {backup}." if backup else "",
+        backup and f"Note: {backup}",
     )
 
 

@@ -3,27 +3,26 @@
 import numpy as np
 import parselmouth
 
-from praat_dualglob.annotation.recording import annotate_grid
-from praat_dualglob.annotation.settings import Settings
-from praat_dualglob.corpus.audio import Audio
-from praat_dualglob.corpus.grid_tiers import build_textgrid
-from praat_dualglob.corpus.grids import Grid
-from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.audio.sound import Audio
 from praat_dualglob.errors import DualGlobError
-from praat_dualglob.model.files import load_model
-from praat_dualglob.plugin.messages import Request, Row
+from praat_dualglob.pipeline import annotate_grid
+from praat_dualglob.plugin.messages import Instruction, Request
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import Grid
+from praat_dualglob.textgrid.praat import build_textgrid
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 _SR = 16000
 
 
-def label_a_rise(request: Request) -> list[Row]:
+def label_a_rise(request: Request) -> list[Instruction]:
     """Take two syllables, low then high, through every step of annotating."""
     f0_hz = np.interp(np.arange(_SR) / _SR, (0.45, 0.6), (170, 240))
     phase = 2 * np.pi * np.cumsum(f0_hz) / _SR
     sound = parselmouth.Sound(sum(0.3 / n * np.sin(n * phase) for n in range(1, 6)), _SR)
     tiers = [Tier("AP", (Item(0.3, 0.7, "나무"),)), Tier("syllable", (Item(0.3, 0.5, "나"), Item(0.5, 0.7, "무")))]
     grid = Grid.from_praat(build_textgrid(tiers, 0, 1))
-    [answer] = annotate_grid(Audio.from_praat(sound), grid, load_model(), Settings()).answers
+    [answer] = annotate_grid(Audio.from_praat(sound), grid, Settings()).aps
     if answer.pattern != "LH":
         raise DualGlobError(f"a plain rise was labelled {answer.pattern}, not LH. Install praat-dualglob again.")
     return []

@@ -4,16 +4,14 @@ import io
 import wave
 from base64 import b64encode
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import soxr
 
-from praat_dualglob.corpus.audio import Samples, open_audio
-from praat_dualglob.corpus.spans import Span
-from praat_dualglob.errors import DualGlobError
+from praat_dualglob.audio.sound import Samples, open_audio
 from praat_dualglob.report.reading import Row
+from praat_dualglob.textgrid.tiers import Span
 
 _RATE_HZ = 16_000
 _LONGEST_S = 5.0
@@ -24,22 +22,18 @@ _PEAK = 0.8 * 2**15
 
 def least_confident(rows: Sequence[Row], audible: Sequence[int], count: int) -> list[int]:
     """Up to `count` of the `audible` rows. A person's labels come last, and `?` may take only a quarter at first."""
-    unanswered = [index for index in audible if rows[index].confidence is None and not rows[index].by_person]
+    unanswered = [index for index in audible if rows[index].ap.confidence is None and not rows[index].ap.label]
     surplus = set(unanswered[count // 4 :])
-    ranked = sorted(audible, key=lambda i: (rows[i].by_person, i in surplus, rows[i].confidence or 0))[:count]
-    ends_s = np.cumsum([min(rows[index].end_s - rows[index].start_s, _LONGEST_S) for index in ranked])
+    ranked = sorted(audible, key=lambda i: (bool(rows[i].ap.label), i in surplus, rows[i].ap.confidence or 0))[:count]
+    ends_s = np.cumsum([min(rows[index].ap.end_s - rows[index].ap.start_s, _LONGEST_S) for index in ranked])
     return ranked[: max(int(np.searchsorted(ends_s, count * _MEAN_S)), 1)]
 
 
 def cut_clips(sound: Path, channel: int | None, clock: Span, spans_s: dict[int, tuple[float, float]]) -> dict[int, str]:
-    """A WAV file in base64 for each span, under the span's key. None, if the sound has gone since it was read."""
-    with suppress(DualGlobError):
-        audio = open_audio(sound, channel=channel).on_clock_of(clock)
-        parts = {
-            key: audio.part(start_s, min(end_s, start_s + _LONGEST_S)) for key, (start_s, end_s) in spans_s.items()
-        }
-        return {key: b64encode(_wav(part, audio.sr)).decode() for key, part in parts.items() if len(part)}
-    return {}
+    """A WAV file in base64 for each span, under the span's key."""
+    audio = open_audio(sound, channel=channel).on_clock_of(clock)
+    parts = {key: audio.part(start_s, min(end_s, start_s + _LONGEST_S)) for key, (start_s, end_s) in spans_s.items()}
+    return {key: b64encode(_wav(part, audio.sr)).decode() for key, part in parts.items() if len(part)}
 
 
 def _wav(samples: Samples, sr: float) -> bytes:

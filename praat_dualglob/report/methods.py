@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from praat_dualglob import __version__
-from praat_dualglob.annotation.recorded import RecordedRun
-from praat_dualglob.corpus.records import AP_TIER, SYLLABLE_TIER, TRAINED_ON
 from praat_dualglob.evaluation.results import Evaluation
+from praat_dualglob.ktobi.flags import TRAINED_ON
 from praat_dualglob.ktobi.patterns import UNKNOWN
+from praat_dualglob.labels.reading import AP_TIER, SYLLABLE_TIER
+from praat_dualglob.provenance.record import RecordedRun
 from praat_dualglob.report.reading import Row
+from praat_dualglob.wording import count
 
 _PAPER = (
     "Joo, H. and Lee, G. (2026). Deep supervised contrastive learning of pitch contours for robust pitch accent "
@@ -56,7 +58,7 @@ def write_methods(
     versions = list(dict.fromkeys(run.version for run in runs))
     accounts = list(dict.fromkeys(map(_account, runs)))
     sentences = [
-        f"We labelled {counted(len(rows), 'accentual phrase')} (APs) in {counted(files, 'recording')} with K-ToBI "
+        f"We labelled {count(len(rows), 'accentual phrase')} (APs) in {count(files, 'recording')} with K-ToBI "
         f"tones (Jun 2000) using praat-dualglob {' and '.join(versions) or '[version]'}, which gives each AP one of "
         "the 16 tonal patterns of Joo and Lee (2026) with a convolutional network modelled on their Dual-Glob."
     ]
@@ -71,10 +73,10 @@ def write_methods(
         sentences += accounts
     if unrecorded:
         sentences.append(
-            f"[For {counted(unrecorded, 'recording')}, state the model, what it learned from, and the pitch tracker.]"
+            f"[For {count(unrecorded, 'recording')}, state the model, what it learned from, and the pitch tracker.]"
         )
         cautions.append(
-            f"No settings are on record for {unrecorded:,} of the {counted(files, 'file')}. Annotate them again to "
+            f"No settings are on record for {unrecorded:,} of the {count(files, 'file')}. Annotate them again to "
             "record some; your corrections will stay. The shipped model learned from simulated contours alone."
         )
     sentences += [*_phrasing(derived, files), *_review(rows)]
@@ -86,32 +88,30 @@ def write_methods(
             "model's answers, and make the report with --reference-tier. The accuracy in Joo and Lee (2026) is that "
             "of their model on their data, and does not hold for these labels."
         )
-    references = [_PAPER, _KTOBI, *([_PYIN] if any(run.pitch == "pyin" for run in runs) else [])]
+    references = [_PAPER, _KTOBI, *([_PYIN] if any(run.settings.method == "pyin" for run in runs) else [])]
     tool = f"praat-dualglob, version {' and '.join(versions) or __version__} [computer software]."
     return Methods(" ".join(sentences), cautions, [*references, tool])
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _account(run: RecordedRun) -> str:
     tracker, digest = run.tracker, f"SHA-256 {run.model_digest[:12]}"
-    if run.model_file:
-        model = f"The model was {run.model_file} ({run.recipe} recipe, {digest}), trained on [describe its data]."
+    if run.settings.model:
+        model = (
+            f"The model was {run.settings.model.name} ({run.recipe} recipe, {digest}), trained on [describe its data]."
+        )
     else:
         model = (
             f"The model was the one shipped with the tool ({digest}), whose weights were fitted to simulated F0 "
             "contours alone, not to recorded speech or to Joo and Lee's data."
         )
     return (
-        f"{model} F0 was tracked with {_TRACKERS[run.pitch, tracker.follows_glides]} "
+        f"{model} F0 was tracked with {_TRACKERS[run.settings.method, tracker.follows_glides]} "
         f"between {tracker.fmin_hz:g} and {tracker.fmax_hz:g} Hz "
         f"every {1000 * tracker.step_s:.3g} ms, and normalised to the speaker's range "
         f"{'over all of their recordings' if run.pooled else 'within each recording'}. "
         + (
             "The AP's first consonant, as spelled in Hangul, served as a prior for its first tone."
-            if run.use_text and run.recipe != "paper"
+            if not run.settings.ignore_text and run.recipe != "paper"
             else "The AP's first consonant was not used."
         )
     )
@@ -119,8 +119,8 @@ def _account(run: RecordedRun) -> str:
 
 def _phrasing(derived: Counter[str], files: int) -> Iterator[str]:
     for tier, what in ((AP_TIER, "AP boundaries"), (SYLLABLE_TIER, "syllable times")):
-        if count := derived[tier]:
-            yield f"The tool derived the {what} in {'all' if count == files else f'{count:,} of the'} recordings."
+        if number := derived[tier]:
+            yield f"The tool derived the {what} in {'all' if count == files else f'{number:,} of the'} recordings."
     yield (
         "The pattern of an AP at the end of an intonation phrase ends in L for L%, and in H for any boundary tone "
         "that holds an H."
@@ -128,18 +128,18 @@ def _phrasing(derived: Counter[str], files: int) -> Iterator[str]:
 
 
 def _review(rows: Sequence[Row]) -> Iterator[str]:
-    checked = [row for row in rows if row.by_person and row.predicted]
+    checked = [row for row in rows if row.ap.label and row.ap.predicted]
     if checked:
-        changed = sum(row.pattern != row.predicted for row in checked)
+        changed = sum(row.ap.pattern != row.ap.predicted for row in checked)
         yield (
-            f"A person accepted or changed {counted(len(checked), 'AP')} ({len(checked) / len(rows):.1%}), and gave "
+            f"A person accepted or changed {count(len(checked), 'AP')} ({len(checked) / len(rows):.1%}), and gave "
             f"{changed:,} of them a pattern other than the model's."
         )
     else:
         yield "No label was marked as checked by a person."
-    if unknown := sum(row.pattern == UNKNOWN for row in rows):
-        yield f"{counted(unknown, 'AP')} ({unknown / len(rows):.1%}) could not be judged and got no pattern."
-    if learned := sum(TRAINED_ON in row.flags for row in rows):
+    if unknown := sum(row.ap.pattern == UNKNOWN for row in rows):
+        yield f"{count(unknown, 'AP')} ({unknown / len(rows):.1%}) could not be judged and got no pattern."
+    if learned := sum(TRAINED_ON in row.ap.flags for row in rows):
         yield f"The model had been trained on {learned:,} of the APs."
 
 
@@ -149,6 +149,6 @@ def _agreement(evaluation: Evaluation) -> str:
     kappa = "" if scores.kappa is None else f"; Cohen's κ = {scores.kappa:.2f}"
     return (
         f"Before any correction, the model's pattern agreed with reference labels [say who made them, and how] in "
-        f"{scores.accuracy.value:.1%} of {counted(scores.accuracy.total, 'AP')} (95% interval over "
+        f"{scores.accuracy.value:.1%} of {count(scores.accuracy.total, 'AP')} (95% interval over "
         f"{'speakers' if scores.speaker_interval else 'APs'} {low:.1%} to {high:.1%}{kappa})."
     )

@@ -1,5 +1,6 @@
 """The HTML page. Summaries are written into it; the list of APs is data, which its script shows a few at a time."""
 
+import itertools
 import json
 from base64 import b64encode
 from collections import Counter, defaultdict
@@ -8,20 +9,86 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from importlib.resources import files
 from math import ceil
+from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
+from rich.table import Table
 
 from praat_dualglob import __version__
-from praat_dualglob.corpus.discovery import Problem
+from praat_dualglob.corpus.discovery import Recording
+from praat_dualglob.errors import Problem
+from praat_dualglob.evaluation.display import summary
+from praat_dualglob.evaluation.results import Evaluation
+from praat_dualglob.ktobi.flags import MEANINGS
 from praat_dualglob.ktobi.patterns import SYMBOLS
 from praat_dualglob.report import summaries
-from praat_dualglob.report.flags import MEANINGS
-from praat_dualglob.report.methods import Methods, counted
+from praat_dualglob.report.methods import Methods
 from praat_dualglob.report.reading import Row
-from praat_dualglob.report.scores import Scoreboard
+from praat_dualglob.wording import count
 
 GENERATOR = "praat-dualglob report"
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    """A table's first row holds its headings. `matrix` counts the predicted patterns for each of the reference's."""
+
+    title: str
+    tables: list[list[tuple[str, ...]]]
+    notes: list[str]
+    warnings: tuple[str, ...]
+    matrix: dict[str, Counter[str]]
+    labels: list[str]
+
+
+def scoreboard(evaluation: Evaluation, shorten: Callable[[str], str]) -> Scoreboard:
+    scores = evaluation.scores
+    title, *parts = summary(
+        replace(
+            evaluation,
+            scores=replace(scores, per_speaker={shorten(name): each for name, each in scores.per_speaker.items()}),
+            other_spans=tuple(replace(each, file=shorten(each.file)) for each in evaluation.other_spans),
+            unreadable=tuple(replace(each, file=shorten(each.file)) for each in evaluation.unreadable),
+        )
+    )
+    tables = [
+        list(zip(*([str(column.header), *map(str, column.cells)] for column in part.columns), strict=True))
+        for part in parts
+        if isinstance(part, Table)
+    ]
+    notes = [str(part).strip() for part in parts if not isinstance(part, Table)]
+    matrix: dict[str, Counter[str]] = {each.label: Counter() for each in scores.per_class if each.reference}
+    for cell in scores.confusions:
+        matrix[cell.reference][cell.predicted] = cell.count
+    labels = sorted((each.label for each in scores.per_class), key=lambda label: not label.isalpha())
+    return Scoreboard(str(title), tables, notes, evaluation.warnings, matrix, labels)
+
+
+def shortener(paths: Sequence[Path], recordings: Sequence[Recording]) -> Callable[[str], str]:
+    """Names run from the folder that all inputs share, which for inputs far apart is the root of the disk.
+
+    The function returned cuts a name down to the input's own folder, and as few above it as keep the inputs apart.
+    """
+    folders = {(path if path.is_dir() else path.parent).resolve() for path in map(Path.expanduser, paths)}
+    homes = set()
+    for grid_folder, name in {each.grid_path.parent: each.name for each in recordings}.items():
+        parts = tuple(name.split("/")[:-1])
+        lineage = [grid_folder, *grid_folder.parents][: len(parts) + 1]
+        below = max((depth for depth, each in enumerate(lineage) if each.resolve() in folders), default=0)
+        homes.add(parts[: len(parts) - below])
+    kept = next(size for size in itertools.count(1) if len({home[-size:] for home in homes}) == len(homes))
+    cuts = {"/".join(home) + "/": len("/".join(home[:-kept])) + 1 for home in homes if len(home) > kept}
+
+    def shorten(name: str) -> str:
+        return name[next((cut for home, cut in cuts.items() if f"{name}/".startswith(home)), 0) :]
+
+    return shorten
+
+
+def title_of(paths: Sequence[Path]) -> str:
+    names = list(dict.fromkeys(path.expanduser().resolve().name for path in paths))
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
 @dataclass(frozen=True)
@@ -51,14 +118,14 @@ def render(page: Page) -> bytes:
     contours = summaries.mean_contours(rows)
     heights_st = (st for each in contours.values() for line in each.values() for st in (*line.low_st, *line.high_st))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters.update(counted=counted, number="{:,}".format, percent="{:.1%}".format, polyline=_polyline)
+    environment.filters.update(counted=count, number="{:,}".format, percent="{:.1%}".format, polyline=_polyline)
     text = environment.from_string(template).render(
         page=page,
         generator=f"{GENERATOR} {__version__}",
         files=len({row.recording.name for row in rows}),
         speakers=len(speakers),
-        by_person=sum(row.by_person for row in rows),
-        flagged=sum(bool(row.flags) for row in rows),
+        by_person=sum(bool(row.ap.label) for row in rows),
+        flagged=sum(bool(row.ap.flags) for row in rows),
         patterns=summaries.pattern_counts(rows),
         paper=summaries.PAPER_COUNTS,
         symbols=SYMBOLS,
@@ -67,7 +134,7 @@ def render(page: Page) -> bytes:
         confidence=summaries.confidence_counts(rows),
         contours=contours,
         reach_st=2 * ceil(max(map(abs, heights_st), default=0) / 2 + 0.01),
-        flags=Counter(flag for row in rows for flag in row.flags),
+        flags=Counter(flag for row in rows for flag in row.ap.flags),
         meanings=MEANINGS,
         flagged_files=summaries.flagged_files(rows),
         left_out=_by_cause(page.problems, page.shorten),
@@ -105,22 +172,22 @@ def _data(rows: Sequence[Row], page: Page) -> Markup:
     columns = {
         "file": numbered(names[row.recording.name] for row in rows),
         "speaker": numbered(row.speaker for row in rows),
-        "text": numbered(row.text for row in rows),
-        "pattern": numbered(row.pattern for row in rows),
-        "boundary": numbered(row.boundary_tone for row in rows),
-        "predicted": numbered(row.predicted for row in rows),
-        "runnerUp": numbered(row.runner_up for row in rows),
-        "reason": numbered(row.reason for row in rows),
-        "source": numbered("person" if row.by_person else "model" for row in rows),
-        "flags": numbered(" ".join(row.flags) for row in rows),
+        "text": numbered(row.ap.text for row in rows),
+        "pattern": numbered(row.ap.pattern for row in rows),
+        "boundary": numbered(row.ap.boundary_tone for row in rows),
+        "predicted": numbered(row.ap.predicted for row in rows),
+        "runnerUp": numbered(row.ap.prediction.runner_up if row.ap.prediction else "" for row in rows),
+        "reason": numbered(row.ap.prediction.reason if row.ap.prediction else "" for row in rows),
+        "source": numbered("person" if row.ap.label else "model" for row in rows),
+        "flags": numbered(" ".join(row.ap.flags) for row in rows),
     }
     data = {
         "worded": columns,
         "words": list(words),
-        "start": [round(row.start_s, 3) for row in rows],
-        "lengthMs": [round(1000 * (row.end_s - row.start_s)) for row in rows],
-        "syllables": [row.syllables for row in rows],
-        "confidence": [row.confidence for row in rows],
+        "start": [round(row.ap.start_s, 3) for row in rows],
+        "lengthMs": [round(1000 * (row.ap.end_s - row.ap.start_s)) for row in rows],
+        "syllables": [len(row.ap.syllables) for row in rows],
+        "confidence": [row.ap.confidence for row in rows],
         "clips": page.clips,
     }
     head = json.dumps(data, ensure_ascii=False, separators=(",", ":"))

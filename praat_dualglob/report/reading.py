@@ -1,186 +1,121 @@
-"""The APs of one annotated TextGrid, with their pitch where the sound is at hand."""
+"""The APs of one annotated TextGrid, with their pitch made small enough that a page can hold that of 80,000."""
 
-from collections.abc import Sequence
+import json
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from praat_dualglob.annotation.file_job import BAD_GRID, BAD_SOUND, BAD_TIERS, MISMATCH
-from praat_dualglob.annotation.recording import track_audio
-from praat_dualglob.annotation.table import NO_RECORD
 from praat_dualglob.contours.cleaning import clean_pitch
-from praat_dualglob.corpus.audio import check_cover, open_audio
-from praat_dualglob.corpus.discovery import NO_SOUND, Problem, Recording
-from praat_dualglob.corpus.grids import Grid, read_grid
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.records import (
-    AP_TIER,
-    SYLLABLE_TIER,
-    Entry,
-    State,
-    annotated_prefixes,
-    read_entries,
-)
-from praat_dualglob.corpus.spans import counterpart
-from praat_dualglob.corpus.tier_choice import SPEAKER_SEPARATOR
-from praat_dualglob.corpus.tiers import Item
-from praat_dualglob.corpus.voices import Voice, read_voices
-from praat_dualglob.errors import DualGlobError
-from praat_dualglob.ktobi.hangul import onset_class
-from praat_dualglob.ktobi.spellings import read_label
-from praat_dualglob.ktobi.units import Phrase
-from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
-from praat_dualglob.report.drawing import packed_drawing, shape_of
+from praat_dualglob.corpus.discovery import Recording
+from praat_dualglob.errors import DualGlobError, Problem, caused_by
+from praat_dualglob.evaluation.comparison import NOT_ANNOTATED
+from praat_dualglob.phrasing.utterances import read_utterances
+from praat_dualglob.pipeline import BAD_TIERS, MISMATCH, annotated_on, listen, open_grid, open_sound_of
+from praat_dualglob.pitch.track import TrackerSettings
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import Grid
+from praat_dualglob.textgrid.tiers import Item
+from praat_dualglob.utterance import AP, Utterance
 
-NOT_ANNOTATED = "not annotated"
+SHAPE_POINTS = 21
+_MOST_POINTS = 48
+_FEWEST_FRAMES = 4
+_LEVELS = 254
+_STEPS = np.linspace(0, 1, SHAPE_POINTS)
 NO_TEXT = "AP text not found"
+
+
+def shape_of(pitch_st: NDArray[np.float64]) -> NDArray[np.float32] | None:
+    """The frames of one AP at even steps, with unvoiced stretches bridged; None with too little pitch."""
+    voiced = np.flatnonzero(np.isfinite(pitch_st))
+    if len(voiced) < _FEWEST_FRAMES:
+        return None
+    return np.interp(_STEPS * (len(pitch_st) - 1), voiced, pitch_st[voiced]).astype(np.float32)
+
+
+def packed_drawing(phrase: AP, pitch_st: NDArray[np.float64]) -> str:
+    """JSON for `drawAp` in page.js: [syllables, tones, lowest, highest, levels]. Times are ms from the AP's start.
+
+    Syllables are a flat list of start and text, and tones of time and symbol. `levels` has a byte for each even
+    step: 0 is unvoiced, and 1 to 255 run from the lowest pitch to the highest, which are in tenths of a semitone.
+    """
+
+    def timed(time_s: float, text: str) -> tuple[int, str]:
+        return round(1000 * (time_s - phrase.start_s)), text
+
+    packed: list[object] = [
+        [part for each in phrase.syllables for part in timed(each.start_s, each.text)],
+        [part for each in phrase.tones for part in timed(each.time_s, each.symbol)],
+    ]
+    if len(pitch_st) > _MOST_POINTS:
+        pitch_st = pitch_st[((np.arange(_MOST_POINTS) + 0.5) * len(pitch_st) / _MOST_POINTS).astype(np.intp)]
+    if len(voiced := 10 * pitch_st[np.isfinite(pitch_st)]):
+        lowest, highest = int(voiced.min() // 1), int(voiced.max() // 1) + 1
+        levels = np.fmax(1.5 + _LEVELS * (10 * pitch_st - lowest) / (highest - lowest), 0)
+        packed += [lowest, highest, b64encode(levels.astype(np.uint8).tobytes()).decode()]
+    return json.dumps(packed, ensure_ascii=False, separators=(",", ":"))
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """One AP as it now stands. `predicted`, `confidence` and `runner_up` are the model's, whatever a person did.
-
-    `reason` says why it answered `?`. `syllables` is 0 where unknown.
-    `drawing` and `shape_st` come from the module `drawing`.
-    """
+    """One line of the page's list. `drawing` is from `packed_drawing`, and `shape_st` from `shape_of`."""
 
     recording: Recording
     speaker: str
-    start_s: float
-    end_s: float
-    text: str
-    syllables: int
-    onset: str
-    pattern: str
-    boundary_tone: str
-    predicted: str
-    confidence: float | None
-    runner_up: str
-    reason: str
-    by_person: bool
-    flags: tuple[str, ...]
+    ap: AP
     drawing: str
     shape_st: NDArray[np.float32] | None
 
 
-@dataclass(frozen=True)
-class Source:
-    """A recording and how to read it. Its tiers are looked for with each of `options` in turn."""
-
-    recording: Recording
-    options: Sequence[CorpusOptions]
-    tracker: TrackerSettings
-    pitch: str
-
-
 @dataclass
 class Reading:
-    """With a `problem` the file is left out; `notes` say what it lacks. `derived` names the tiers that we made."""
+    """`notes` say what the file lacks. `derived` names the tiers that we made."""
 
-    rows: list[Row] = field(default_factory=list)
-    problem: Problem | None = None
-    notes: list[Problem] = field(default_factory=list)
-    has_sound: bool = False
-    sound_s: Item = Item(0, 0, "")  # on the grid's clock
-    derived: frozenset[str] = frozenset()
+    rows: list[Row]
+    notes: list[Problem]
+    derived: frozenset[str]
+    sound: tuple[int | None, Item] | None  # its channel and the grid's span, if the sound could be read
 
 
-def read_recording(source: Source) -> Reading:
-    recording, cause = source.recording, BAD_GRID
-    try:
-        grid = read_grid(recording.grid_path, encoding=source.options[0].encoding)
-        cause = BAD_TIERS
-        speakers = {prefix: entries for prefix in annotated_prefixes(grid.tiers) if (entries := _aps(grid, prefix))}
-    except DualGlobError as error:
-        return Reading(problem=Problem(recording.name, cause, str(error)))
-    if not speakers:
-        return Reading(problem=Problem(recording.name, NOT_ANNOTATED, "not annotated. Run annotate on it first."))
-
-    names = [tier.name for tier in grid.tiers]
-    reading = Reading(derived=frozenset(n for n in (AP_TIER, SYLLABLE_TIER) for each in names if each.endswith(n)))
-    track = _track(source, grid, max(entries[-1].end_s for entries in speakers.values()), reading)
-    reading.has_sound = track is not None
-    units = {voice.prefix: voice.units for voice in _voices(grid, source.options)}
-    if not speakers.keys() <= units.keys():
+def read_recording(recording: Recording, candidates: Sequence[Settings], tracker: TrackerSettings) -> Reading:
+    """The APs' text is looked for with each of the settings in turn."""
+    grid, settings = open_grid(recording, candidates[0])
+    notes = []
+    with caused_by(BAD_TIERS):
+        annotation = annotated_on(grid, settings, _under(grid, [settings, *candidates[1:]]))
+    if not annotation.utterances:
+        raise DualGlobError("not annotated. Run annotate on it first.", NOT_ANNOTATED)
+    if not all(any(ap.syllables for ap in each.aps) for each in annotation.utterances):
         message = "the APs' text and syllables were not found. Name their tier with --ap-tier."
-        reading.notes.append(Problem(recording.name, NO_TEXT, message))
-    for prefix, entries in speakers.items():
-        speaker = prefix.removesuffix(SPEAKER_SEPARATOR) or recording.speaker
-        reading.rows += _rows(recording, speaker, entries, units.get(prefix, ()), track)
-    return reading
+        notes.append(Problem(recording.name, NO_TEXT, message))
+    sound = None
+    try:
+        annotation = listen(annotation, open_sound_of(recording, settings), tracker)
+        notes += [Problem(recording.name, MISMATCH, annotation.note)] if annotation.note else []
+        sound = settings.channel, Item(grid.start_s, grid.end_s)
+    except DualGlobError as error:
+        notes.append(Problem(recording.name, error.cause, str(error)))
+    rows = [row for each in annotation.utterances for row in _rows(recording, each)]
+    return Reading(rows, notes, frozenset(name for each in annotation.utterances for name in each.derived), sound)
 
 
-def _aps(grid: Grid, prefix: str) -> list[Entry]:
-    return [entry for entry in read_entries(grid.tiers, prefix) if entry.label or entry.record]
-
-
-def _voices(grid: Grid, options: Sequence[CorpusOptions]) -> list[Voice]:
-    for each in options:
+def _under(grid: Grid, candidates: Sequence[Settings]) -> list[Utterance]:
+    for each in candidates:
         with suppress(DualGlobError):
-            return read_voices(grid.tiers, each)
+            return read_utterances(grid.tiers, each)
     return []
 
 
-def _track(source: Source, grid: Grid, last_s: float, reading: Reading) -> PitchTrack | None:
-    recording, cause = source.recording, BAD_SOUND
-    if not recording.sound_path:
-        message = "no single sound of this name, so no F0 or audio. If it lies elsewhere, use --audio."
-        reading.notes.append(Problem(recording.name, NO_SOUND, message))
-        return None
-    try:
-        audio = open_audio(recording.sound_path, channel=source.options[0].channel).on_clock_of(grid)
-        reading.sound_s = Item(audio.start_s, audio.end_s, "")
-        cause = MISMATCH
-        if note := check_cover(audio, grid, last_s):
-            reading.notes.append(Problem(recording.name, MISMATCH, note))
-        cause = BAD_SOUND
-        return track_audio(audio, source.tracker, source.pitch)
-    except DualGlobError as error:
-        reading.notes.append(Problem(recording.name, cause, str(error)))
-        return None
-
-
-def _rows(
-    recording: Recording, speaker: str, entries: Sequence[Entry], units: Sequence[Phrase], track: PitchTrack | None
-) -> list[Row]:
-    phrases = [_phrase(entry, units) for entry in entries]
-    pitch_st = clean_pitch(track, phrases).pitch_st if track else np.empty(0)
+def _rows(recording: Recording, utterance: Utterance) -> Iterator[Row]:
+    track = utterance.track
+    pitch_st = clean_pitch(track, utterance.aps).pitch_st if len(track.f0_hz) else np.empty(0)
     voiced_st = pitch_st[np.isfinite(pitch_st)]
     median_st = float(np.median(voiced_st)) if len(voiced_st) else 0.0
-    rows = []
-    for entry, phrase in zip(entries, phrases, strict=True):
-        frames = track.frames(entry.start_s, entry.end_s) if track else slice(0)
-        record, by_person = entry.record, entry.state is not State.UNTOUCHED
-        spelling = read_label(entry.label)
-        is_tidied = record and not entry.points and entry.label == record.pattern  # dg-tones was removed
-        rows.append(
-            Row(
-                recording,
-                speaker,
-                entry.start_s,
-                entry.end_s,
-                phrase.text,
-                len(phrase.syllables),
-                onset_class(phrase.text),
-                pattern=spelling.pattern or entry.label,
-                boundary_tone=record.boundary_tone if record and is_tidied else entry.boundary_tone,
-                predicted=record.pattern if record else "",
-                confidence=record.confidence if record else None,
-                runner_up=record.runner_up if record else "",
-                reason=record.reason if record else "",
-                by_person=by_person,
-                flags=(*entry.flags, NO_RECORD) if entry.state is State.UNRECORDED else entry.flags,
-                drawing=packed_drawing(phrase, entry.points, pitch_st[frames]),
-                shape_st=shape_of(pitch_st[frames] - median_st),
-            )
-        )
-    return rows
-
-
-def _phrase(entry: Entry, units: Sequence[Phrase]) -> Phrase:
-    """The label's own span, with the text and syllables of the AP under it."""
-    index = counterpart(entry, units)
-    text, syllables = ("", ()) if index is None else (units[index].text, units[index].syllables)
-    return Phrase(entry.start_s, entry.end_s, text, syllables)
+    for ap in utterance.aps:
+        own_st = pitch_st[track.frames(ap.start_s, ap.end_s)]
+        speaker = utterance.voice or recording.speaker
+        yield Row(recording, speaker, replace(ap, tones=()), packed_drawing(ap, own_st), shape_of(own_st - median_st))

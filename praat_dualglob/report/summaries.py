@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from praat_dualglob.ktobi.hangul import ONSET_CLASSES
+from praat_dualglob.ktobi.hangul import ONSET_CLASSES, onset_class
 from praat_dualglob.ktobi.patterns import BOUNDARY_TONES, PATTERNS, UNKNOWN
 from praat_dualglob.report.reading import Row
 
@@ -42,7 +42,7 @@ class MeanContour:
 
 
 def kind_of(row: Row) -> str:
-    return row.pattern if row.pattern in PAPER_COUNTS or row.pattern == UNKNOWN else OTHER
+    return row.ap.pattern if row.ap.pattern in PAPER_COUNTS or row.ap.pattern == UNKNOWN else OTHER
 
 
 def pattern_counts(rows: Iterable[Row]) -> Counter[str]:
@@ -56,11 +56,11 @@ def breakdowns(rows: Sequence[Row]) -> list[Breakdown]:
     largest = sorted(speakers, key=lambda name: -speakers[name].total())[:_MOST_GROUPS]
     lengths = ["unknown", *map(str, range(1, _MOST_SYLLABLES)), f"{_MOST_SYLLABLES} or more"]
     onsets = {name: f"{name} {jamo}" for name, jamo in ONSET_CLASSES.items()} | {"": "unknown"}
-    by_length = _grouped(rows, lambda row: lengths[min(row.syllables, _MOST_SYLLABLES)])
+    by_length = _grouped(rows, lambda row: lengths[min(len(row.ap.syllables), _MOST_SYLLABLES)])
     return [
         Breakdown("Speaker", _ordered(speakers, sorted(largest)), len(speakers) - len(largest)),
         Breakdown("Syllable count", _ordered(by_length, [*lengths[1:], lengths[0]])),
-        Breakdown("Onset", _ordered(_grouped(rows, lambda row: onsets[row.onset]), onsets.values())),
+        Breakdown("Onset", _ordered(_grouped(rows, lambda row: onsets[onset_class(row.ap.text)]), onsets.values())),
     ]
 
 
@@ -77,13 +77,15 @@ def _ordered(groups: dict[str, Counter[str]], names: Iterable[str]) -> dict[str,
 
 def boundary_counts(rows: Iterable[Row]) -> Counter[str]:
     counts = Counter(dict.fromkeys(BOUNDARY_TONES, 0))
-    counts.update(row.boundary_tone for row in rows if row.boundary_tone)
+    counts.update(row.ap.boundary_tone for row in rows if row.ap.boundary_tone)
     return counts
 
 
 def confidence_counts(rows: Iterable[Row]) -> Counter[str]:
     """In tenths. Each holds its lower end."""
-    bins = Counter(min(round(100 * row.confidence) // _BINS, _BINS - 1) for row in rows if row.confidence is not None)
+    bins = Counter(
+        min(round(100 * row.ap.confidence) // _BINS, _BINS - 1) for row in rows if row.ap.confidence is not None
+    )
     return Counter({f"{n / _BINS:.1f}–{(n + 1) / _BINS:.1f}": bins[n] for n in range(min(bins, default=_BINS), _BINS)})
 
 
@@ -92,7 +94,7 @@ def mean_contours(rows: Iterable[Row]) -> dict[str, dict[str, MeanContour]]:
     shapes = defaultdict(list)
     for row in rows:
         if row.shape_st is not None:
-            shapes[row.pattern, "final" if row.boundary_tone else "medial"].append(row.shape_st)
+            shapes[row.ap.pattern, "final" if row.ap.boundary_tone else "medial"].append(row.shape_st)
     contours: dict[str, dict[str, MeanContour]] = defaultdict(dict)
     for pattern in PATTERNS:
         for place in ("final", "medial"):
@@ -111,7 +113,7 @@ def flagged_files(rows: Iterable[Row]) -> list[tuple[str, int, int, Counter[str]
     flags: dict[str, Counter[str]] = defaultdict(Counter)
     for row in rows:
         totals[row.recording.name] += 1
-        if marks := (*row.flags, UNKNOWN) if row.pattern == UNKNOWN else row.flags:
+        if marks := (*row.ap.flags, UNKNOWN) if row.ap.pattern == UNKNOWN else row.ap.flags:
             doubtful[row.recording.name] += 1
             flags[row.recording.name].update(marks)
     return [(name, count, totals[name], flags[name]) for name, count in doubtful.most_common()]

@@ -6,8 +6,7 @@ from math import exp
 from random import Random
 from typing import TypeVar
 
-from praat_dualglob.ktobi.hangul import HIGH_ONSETS, ONSET_CLASSES, onset_class
-from praat_dualglob.ktobi.jamo import compose
+from praat_dualglob.ktobi.hangul import HIGH_ONSETS, ONSET_CLASSES, compose, onset_class
 
 T = TypeVar("T")
 

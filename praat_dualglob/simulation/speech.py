@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from parselmouth.praat import call
 
 from praat_dualglob.contours.cleaning import to_hertz, to_semitones
-from praat_dualglob.corpus.grid_tiers import build_textgrid
-from praat_dualglob.corpus.grids import Grid
-from praat_dualglob.corpus.saving import save_grid, write_atomically
-from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.errors import UsageError
-from praat_dualglob.ktobi.units import Phrase, Syllable
 from praat_dualglob.simulation.script import draw_speaker
 from praat_dualglob.simulation.utterances import intone
+from praat_dualglob.storage.saving import save_grid, write_atomically
+from praat_dualglob.textgrid.grid import Grid
+from praat_dualglob.textgrid.praat import build_textgrid
+from praat_dualglob.textgrid.tiers import Item, Tier
+from praat_dualglob.utterance import AP
 
 SR = 16000
 STEP_S = 0.01
@@ -39,8 +39,8 @@ def write_speech(folder: Path, *, count: int, seed: int) -> int:
         if not take:
             speaker = draw_speaker(random)
         planned, melody_st, patterns = intone(random, speaker, STEP_S)
-        parts = [tuple(Syllable(s.start_s, s.end_s, s.text) for s in phrase.syllables) for phrase in planned]
-        phrases = [Phrase(p[0].start_s, p[-1].end_s, "".join(s.text for s in p), p) for p in parts]
+        parts = [tuple(Item(s.start_s, s.end_s, s.text) for s in phrase.syllables) for phrase in planned]
+        phrases = [AP(p[0].start_s, p[-1].end_s, "".join(s.text for s in p), p) for p in parts]
         f0_hz = to_hertz(melody_st + to_semitones(speaker.median_hz))
         stem = folder / f"s{number + 1:03}" / f"s{number + 1:03}-{take + 1}"
         write_recording(stem, phrases, f0_hz, patterns, [phrase.boundary_tone for phrase in planned])
@@ -51,7 +51,7 @@ def write_speech(folder: Path, *, count: int, seed: int) -> int:
 
 def write_recording(
     stem: Path,
-    phrases: Sequence[Phrase],
+    phrases: Sequence[AP],
     f0_hz: NDArray[np.float64],
     patterns: Sequence[str],
     boundary_tones: Sequence[str],
@@ -59,7 +59,7 @@ def write_recording(
     """A WAV file, and a TextGrid with the tiers AP, syllable, pattern and boundary. `f0_hz` has a value every 10 ms."""
     sound = speak(phrases, f0_hz)
 
-    def tier(name: str, units: Sequence[Phrase | Syllable], labels: Sequence[str]) -> Tier:
+    def tier(name: str, units: Sequence[AP | Item], labels: Sequence[str]) -> Tier:
         spans_s = [(round(unit.start_s, 3), round(unit.end_s, 3)) for unit in units]
         return Tier(name, tuple(Item(*span_s, label) for span_s, label in zip(spans_s, labels, strict=True)))
 
@@ -70,14 +70,16 @@ def write_recording(
         tier("pattern", phrases, patterns),
         tier("boundary", phrases, [tone or "-" for tone in boundary_tones]),
     ]
-    save_grid(Grid.from_praat(build_textgrid(tiers, 0, sound.xmax)), stem.with_suffix(".TextGrid"), expected=None)
+    save_grid(
+        Grid.from_praat(build_textgrid(tiers, 0, sound.xmax)).to_bytes(), stem.with_suffix(".TextGrid"), expected=None
+    )
     with TemporaryDirectory() as scratch:
         wav = Path(scratch, "speech.wav")
         sound.save(str(wav), "WAV")
         write_atomically(stem.with_suffix(".wav"), wav.read_bytes())
 
 
-def speak(phrases: Sequence[Phrase], f0_hz: NDArray[np.float64]) -> parselmouth.Sound:
+def speak(phrases: Sequence[AP], f0_hz: NDArray[np.float64]) -> parselmouth.Sound:
     """Syllables are said one by one, because the synthesiser's own times for them are not exact."""
     voice = "Male1" if np.median(f0_hz) < _HIGHEST_MAN_HZ else "Female2"
     samples = np.zeros(round(len(f0_hz) * STEP_S * SR))

@@ -1,7 +1,7 @@
 """Whole simulated utterances: a pitch track, its APs and their labels."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, replace
 from itertools import count, pairwise
 from random import Random
 
@@ -9,25 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from praat_dualglob.contours.cleaning import inside
-from praat_dualglob.ktobi.units import Phrase, Syllable
-from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.simulation.convention import Thresholds, pattern_of
 from praat_dualglob.simulation.melody import draw_melody
 from praat_dualglob.simulation.script import PlannedPhrase, Speaker, draw_script, draw_speaker
 from praat_dualglob.simulation.tracking import simulate_track
+from praat_dualglob.textgrid.tiers import Item
+from praat_dualglob.utterance import AP, Label, Utterance
 
 UTTERANCES_PER_SPEAKER = 4
 _SHORTEST_SYLLABLE_S = 0.03
 _WAVER = 0.12
-
-
-@dataclass(frozen=True)
-class Utterance:
-    speaker: str
-    track: PitchTrack
-    phrases: tuple[Phrase, ...]
-    patterns: tuple[str, ...]
-    boundary_tones: tuple[str, ...]  # empty inside an IP
 
 
 def simulate_speakers(*, seed: int, step_s: float = 0.01) -> Iterator[list[Utterance]]:
@@ -51,21 +42,23 @@ def intone(
 def _simulate(random: Random, speaker: Speaker, name: str, step_s: float) -> Utterance:
     planned, melody_st, patterns = intone(random, speaker, step_s)
     track = simulate_track(random, speaker, planned, melody_st, step_s)
-    return Utterance(name, track, _aligned(random, speaker, planned), patterns, tuple(p.boundary_tone for p in planned))
+    rows = zip(_aligned(random, speaker, planned), patterns, planned, strict=True)
+    aps = tuple(replace(ap, label=Label(pattern, plan.boundary_tone)) for ap, pattern, plan in rows)
+    return Utterance(aps, track, speaker=name)
 
 
 def _clips(whole: Utterance) -> Iterator[Utterance]:
     """Each AP alone in silence."""
     track = whole.track
-    for phrase, pattern, tone in zip(whole.phrases, whole.patterns, whole.boundary_tones, strict=True):
-        kept = inside(track, [phrase])
+    for ap in whole.aps:
+        kept = inside(track, [ap])
         alone = replace(
             track,
             f0_hz=np.where(kept, track.f0_hz, np.float32("nan")),
             voicing=kept * track.voicing,
             intensity_db=np.where(kept, track.intensity_db, track.intensity_db.max() - 45),
         )
-        yield Utterance(whole.speaker, alone, (phrase,), (pattern,), (tone,))
+        yield replace(whole, aps=(ap,), track=alone)
 
 
 def _waver(random: Random) -> Thresholds:
@@ -81,9 +74,9 @@ def _label(phrase: PlannedPhrase, melody_st: NDArray[np.float64], step_s: float,
     return pattern_of(heights, phrase.starts_high, phrase.boundary_tone, limits)
 
 
-def _aligned(random: Random, speaker: Speaker, planned: Sequence[PlannedPhrase]) -> tuple[Phrase, ...]:
+def _aligned(random: Random, speaker: Speaker, planned: Sequence[PlannedPhrase]) -> tuple[AP, ...]:
     """The tiers as an aligner would place them: a little off, and reaching into pauses."""
-    phrases: list[Phrase] = []
+    phrases: list[AP] = []
     paused = True
     for phrase, following in zip(planned, [*planned[1:], None], strict=True):
         syllables = phrase.syllables
@@ -100,6 +93,6 @@ def _aligned(random: Random, speaker: Speaker, planned: Sequence[PlannedPhrase])
         edges_s[-1] += min(random.expovariate(1 / (0.25 if random.random() < 0.15 else 0.055)), pause_s)
         if speaker.even_syllables:
             edges_s = np.linspace(start_s, edges_s[-1], len(edges_s)).tolist()
-        parts = tuple(Syllable(*span, s.text) for span, s in zip(pairwise(edges_s), syllables, strict=True))
-        phrases.append(Phrase(start_s, edges_s[-1], "".join(s.text for s in syllables), parts))
+        parts = tuple(Item(*span, s.text) for span, s in zip(pairwise(edges_s), syllables, strict=True))
+        phrases.append(AP(start_s, edges_s[-1], "".join(s.text for s in syllables), parts))
     return tuple(phrases)

@@ -1,6 +1,5 @@
 """Adapt a model to a laboratory's own labels. The encoder stays frozen, and the heads move as far as helps."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,12 +10,12 @@ from praat_dualglob.errors import UsageError
 from praat_dualglob.model.classifier import Model, features_of, one_hot_tones, pattern_probabilities
 from praat_dualglob.model.heads import Features, LinearHead
 from praat_dualglob.model.recipe import Recipe
-from praat_dualglob.training.data.cutting import simulate_pairs
 from praat_dualglob.training.data.labelled import Lone
-from praat_dualglob.training.examples import UNLABELLED, Examples
+from praat_dualglob.training.data.simulations import simulate_pairs
+from praat_dualglob.training.examples import UNLABELLED, Examples, simulate_examples
 from praat_dualglob.training.fitting import allowing_labels, too_long
 from praat_dualglob.training.head_updates import Floats, Lessons, Updater
-from praat_dualglob.training.simulated import simulate_examples
+from praat_dualglob.workers import Progress, unwatched
 
 FEWEST_APS = 20
 _SIMULATED = 2500
@@ -61,7 +60,7 @@ def adapt_model(
     seed: int = 42,
     selected: bool = False,
     lone: Lone | None = None,
-    on_progress: Callable[[float, float], None] = lambda done, total: None,
+    on_progress: Progress = unwatched,
 ) -> Adaptation:
     """`selected` and `lone` say what kind of data the examples are, as in `LabelledData`."""
     check_adaptable(model.recipe)
@@ -82,7 +81,7 @@ def adapt_model(
 
     guessed = lone is not None and not lone.has_counts
     start = replace(model, recipe=allowing_labels(model.recipe, examples), digest="")
-    usable = ~(too_long(examples) & start.recipe.excludes_long_patterns)
+    usable = ~(too_long(examples, start.recipe) & start.recipe.excludes_long_patterns)
     lessons = _pattern_lessons(start, features, examples, fresh)[usable]
     rehearsals = [_pattern_lessons(start, *each) for each in simulated]
     before = _chances(model, features, examples)[usable]
@@ -111,7 +110,7 @@ def _update(
     before: Floats,
     selected: bool,
     wary: bool,
-    on_progress: Callable[[float, float], None] = lambda done, total: None,
+    on_progress: Progress = unwatched,
 ) -> tuple[LinearHead, HeldOut]:
     """`start` is kept if the update would do worse on held-out APs. `simulated` is whole, and then perhaps cut out."""
     # As the starting model sees them, since its convention may not be the simulator's.

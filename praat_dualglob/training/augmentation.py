@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from praat_dualglob.contours.settings import ContourSettings
+from praat_dualglob.contours.inputs import ContourSettings
 from praat_dualglob.model.recipe import AugmentationSettings
 
 _WARP_SEGMENTS = 4

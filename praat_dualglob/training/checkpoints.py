@@ -1,6 +1,7 @@
-"""Training's whole state in one safetensors file, so that an interrupted run can go on."""
+"""Saving training: its whole state after each epoch, so that an interrupted run can go on, and the model at its end."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -10,8 +11,10 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
-from praat_dualglob.corpus.staging import move_over, staged
-from praat_dualglob.errors import UsageError
+from praat_dualglob.model.classifier import Model
+from praat_dualglob.model.files import MODEL_MARK, model_to_bytes
+from praat_dualglob.storage.outputs import check_output, write_output
+from praat_dualglob.storage.saving import write_atomically
 
 
 def identify_run(objective: nn.Module, data: Iterable[Tensor], settings: object, device: torch.device) -> Tensor:
@@ -36,11 +39,7 @@ def save_checkpoint(path: Path, run: Tensor, objective: nn.Module, optimizer: Lo
     device = next(objective.parameters()).device
     if device.type != "cpu":
         tensors["device_random"] = torch.get_device_module(device).get_rng_state(device)
-    try:
-        with staged(path, save({name: value.cpu().contiguous() for name, value in tensors.items()})) as temporary:
-            move_over(temporary, path)
-    except OSError as error:
-        raise UsageError(f"{path}: training cannot be saved ({error.strerror}). Choose another folder.") from error
+    write_atomically(path, save({name: value.cpu().contiguous() for name, value in tensors.items()}))
 
 
 def restore_checkpoint(path: Path, run: Tensor, objective: nn.Module, optimizer: Lookahead) -> list[float]:
@@ -71,3 +70,20 @@ def restore_checkpoint(path: Path, run: Tensor, objective: nn.Module, optimizer:
 
 def _owners(optimizer: Lookahead) -> tuple[tuple[str, torch.optim.Optimizer], ...]:
     return ("slow", optimizer), ("moments", optimizer.optimizer)
+
+
+def check_model_path(path: Path) -> None:
+    check_output("--out", path, "my-model.safetensors", MODEL_MARK)
+
+
+def checkpoint_path(path: Path) -> Path:
+    return path.with_name(f".{path.name}.dualglob-checkpoint")
+
+
+def save_model(model: Model, path: Path) -> str:
+    """Returns what to tell the user about the model that it replaced, if any."""
+    check_model_path(path)  # Training may have taken hours.
+    remark = write_output(path, model_to_bytes(model), keeps_earlier=True)
+    with suppress(OSError):
+        checkpoint_path(path).unlink()
+    return remark

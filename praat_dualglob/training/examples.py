@@ -1,40 +1,21 @@
-"""Labelled contours, ready to train on."""
+"""Labelled contours, real or simulated, ready to train on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
 
-from praat_dualglob.contours.cleaning import clean_pitch, to_semitones
-from praat_dualglob.contours.inputs import Contours, make_contours
-from praat_dualglob.contours.ranges import histogram_of, speaker_range
+from praat_dualglob.contours.inputs import Contours, make_contours, with_pooled_range
 from praat_dualglob.ktobi.hangul import expected_first_tone
-from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS
-from praat_dualglob.ktobi.units import Phrase
 from praat_dualglob.model.recipe import Recipe
-from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.simulation.utterances import UTTERANCES_PER_SPEAKER, simulate_speakers
+from praat_dualglob.utterance import Label, Utterance
 
 UNLABELLED = -1
 
 
-@dataclass(frozen=True)
-class LabelledVoice:
-    """One speaker in one recording. A label is None where it is not known; such an AP is only context."""
-
-    track: PitchTrack
-    phrases: Sequence[Phrase]
-    patterns: Sequence[str | None]
-    endings: Sequence[str | None]
-    speaker: str
-    sex: str = ""
-    file: str = ""
-    extremes_hz: tuple[float, float] | None = None  # where the data came min-max scaled, what stands for 0 and 1
-    identity: str = ""  # the fingerprint of an AP that stands alone, whose times and text do not tell it from others
-
-    @property
-    def fingerprints(self) -> list[str]:
-        return [self.identity or phrase.fingerprint for phrase in self.phrases]
+_POOLED_EVERY = 4
 
 
 @dataclass(frozen=True)
@@ -42,8 +23,8 @@ class Examples:
     """One entry per AP. Text that is not known is empty."""
 
     contours: Contours
-    patterns: NDArray[np.int64]  # positions in PATTERNS
-    endings: NDArray[np.int64]  # positions in ENDINGS, or UNLABELLED
+    patterns: NDArray[np.int64]  # positions in the recipe's patterns
+    endings: NDArray[np.int64]  # positions in its endings, or UNLABELLED
     first_tones: NDArray[np.str_]  # what the spelling predicts
     speakers: NDArray[np.str_]
     sexes: NDArray[np.str_]
@@ -61,26 +42,44 @@ def join_examples(parts: Sequence[Examples]) -> Examples:
     return Examples(contours, *(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Examples)[1:]))
 
 
-def examples_of(voices: Sequence[LabelledVoice], recipe: Recipe, *, pooled: bool, real: bool = True) -> Examples:
-    """The labelled APs of one speaker's recordings, whose pitch range is `pooled` or taken from each alone."""
-    cleaned = [clean_pitch(voice.track, voice.phrases) for voice in voices]
-    histograms = [histogram_of(clean.pitch_st) for clean in cleaned]
-    if pooled:
-        histograms = [np.sum(histograms, 0)] * len(voices)
+def examples_of(utterances: Sequence[Utterance], recipe: Recipe, *, real: bool = True) -> Examples:
+    """The labelled APs, in order. The others are context. A label outside the recipe's sets counts as none."""
+    patterns, endings = ({label: at for at, label in enumerate(each)} for each in (recipe.patterns, recipe.endings))
     parts = []
-    for voice, clean, histogram in zip(voices, cleaned, histograms, strict=True):
-        phrases, pitch_range = voice.phrases, speaker_range(histogram)
-        if voice.extremes_hz:
-            lowest_st, highest_st = to_semitones(voice.extremes_hz).tolist()
-            pitch_range = replace(pitch_range, lowest_st=lowest_st, highest_st=highest_st)
+    for utterance in utterances:
+        aps = utterance.aps
+        labels = [ap.label or Label("") for ap in aps]
         part = Examples(
-            make_contours(voice.track, clean, phrases, pitch_range, recipe.contour),
-            np.array([UNLABELLED if label is None else PATTERNS.index(label) for label in voice.patterns], np.int64),
-            np.array([UNLABELLED if label is None else ENDINGS.index(label) for label in voice.endings], np.int64),
-            np.array([expected_first_tone(phrase.text) for phrase in phrases]),
-            np.full(len(phrases), voice.speaker),
-            np.full(len(phrases), voice.sex),
-            np.array(voice.fingerprints if real else [""] * len(phrases)),
+            make_contours(utterance, recipe.contour)[0],
+            np.array([patterns.get(label.pattern, UNLABELLED) for label in labels], np.int64),
+            np.array(
+                [UNLABELLED if each.ending is None else endings.get(each.ending, UNLABELLED) for each in labels],
+                np.int64,
+            ),
+            np.array([expected_first_tone(ap.text) for ap in aps]),
+            np.full(len(aps), utterance.speaker),
+            np.full(len(aps), utterance.sex),
+            np.array([utterance.fingerprint_of(ap) if real else "" for ap in aps]),
         )
         parts.append(part[part.patterns != UNLABELLED])
+    return join_examples(parts)
+
+
+def simulate_examples(
+    count: int, recipe: Recipe, *, seed: int, on_progress: Callable[[int], None] = lambda added: None
+) -> Examples:
+    """Some speakers are pooled over their utterances, so that the model serves `--speaker` too."""
+    parts: list[Examples] = []
+    total = 0
+    speakers = simulate_speakers(seed=seed, step_s=recipe.tracker.step_s)
+    while total < count:
+        utterances = next(speakers)
+        # Clips are of little use without their speaker's range.
+        every = _POOLED_EVERY if len(utterances) == UTTERANCES_PER_SPEAKER else 1
+        pooled = recipe.pools_speakers or len(parts) % every == 0
+        parts.append(
+            examples_of(with_pooled_range(utterances) if pooled else utterances, recipe, real=False)[: count - total]
+        )
+        total += len(parts[-1])
+        on_progress(len(parts[-1]))
     return join_examples(parts)

@@ -1,6 +1,6 @@
 """From examples to a model: train the encoder, freeze it, fit the heads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,17 +9,15 @@ import torch
 from numpy.typing import NDArray
 
 from praat_dualglob.errors import UsageError
-from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS, fits
+from praat_dualglob.ktobi.patterns import fits
 from praat_dualglob.model.classifier import Model, features_of, one_hot_tones
-from praat_dualglob.model.devices import choose_device
-from praat_dualglob.model.encoder import Encoder
+from praat_dualglob.model.encoder import Encoder, choose_device
 from praat_dualglob.model.heads import Features
 from praat_dualglob.model.recipe import Recipe
-from praat_dualglob.training.examples import UNLABELLED, Examples
+from praat_dualglob.training.examples import UNLABELLED, Examples, simulate_examples
 from praat_dualglob.training.heads import fit_head, fit_linear
 from praat_dualglob.training.loop import train_epochs
 from praat_dualglob.training.objective import DualGlob
-from praat_dualglob.training.simulated import simulate_examples
 
 _FEWEST_PER_ENDING = 20
 _SIMULATED_ENDINGS = 4000
@@ -53,35 +51,35 @@ def fit_heads(encoder: Encoder, examples: Examples, recipe: Recipe, *, seed: int
         recipe.head,
         features,
         examples.patterns,
-        classes=len(PATTERNS),
+        classes=len(recipe.patterns),
         seed=seed,
         balanced=recipe.training.class_balanced,
     )
     known = examples.endings != UNLABELLED
     features, endings = features[known], examples.endings[known]
-    if np.bincount(endings, minlength=len(ENDINGS)).min() < _FEWEST_PER_ENDING:
+    if np.bincount(endings, minlength=len(recipe.endings)).min() < _FEWEST_PER_ENDING:
         # Few data sets mark boundary tones, and every model must write them.
         simulated = simulate_examples(_SIMULATED_ENDINGS, recipe, seed=seed)
         features = np.vstack([features, features_of(encoder, simulated.contours, recipe)])
         endings = np.concatenate([endings, simulated.endings])
-    ending_head = fit_linear(features, endings, len(ENDINGS), seed)
+    ending_head = fit_linear(features, endings, len(recipe.endings), seed)
     trained_on = frozenset(examples.fingerprints.tolist()) - {""}
-    return Model(recipe, encoder, pattern_head, ending_head, count_onsets(examples), trained_on)
+    return Model(recipe, encoder, pattern_head, ending_head, count_onsets(examples, recipe.patterns), trained_on)
 
 
-def too_long(examples: Examples) -> NDArray[np.bool_]:
+def too_long(examples: Examples, recipe: Recipe) -> NDArray[np.bool_]:
     """Which labels have more letters than the AP has syllables."""
     pairs = zip(examples.patterns.tolist(), examples.contours.syllables.tolist(), strict=True)
-    return np.array([not fits(PATTERNS[pattern], syllables) for pattern, syllables in pairs])
+    return np.array([not fits(recipe.patterns[pattern], syllables) for pattern, syllables in pairs])
 
 
 def allowing_labels(recipe: Recipe, examples: Examples) -> Recipe:
     """Without the rule against long patterns, if more labels break it than slips explain."""
-    return replace(recipe, excludes_long_patterns=False) if too_long(examples).mean() > _MOST_SLIPS else recipe
+    return replace(recipe, excludes_long_patterns=False) if too_long(examples, recipe).mean() > _MOST_SLIPS else recipe
 
 
-def count_onsets(examples: Examples) -> Features:
+def count_onsets(examples: Examples, patterns: Sequence[str]) -> Features:
     """The onset prior. A few imagined APs of each pattern keep it soft, and sensible where examples are few."""
-    imagined = one_hot_tones([pattern[0] for pattern in PATTERNS]).T * 10 + 0.5
-    counts = imagined + one_hot_tones(examples.first_tones).T @ np.eye(len(PATTERNS))[examples.patterns]
+    imagined = one_hot_tones([pattern[0] for pattern in patterns]).T * 10 + 0.5
+    counts = imagined + one_hot_tones(examples.first_tones).T @ np.eye(len(patterns))[examples.patterns]
     return np.log((counts / counts.sum(0)).clip(_RAREST_MISMATCH)).astype(np.float32)

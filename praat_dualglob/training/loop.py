@@ -1,6 +1,6 @@
 """The one training loop: RAdam with Lookahead over shuffled batches."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from math import ceil, cos, pi
 from pathlib import Path
@@ -12,8 +12,10 @@ from torch import Tensor, nn
 from praat_dualglob.model.recipe import TrainingSettings
 from praat_dualglob.training.checkpoints import identify_run, restore_checkpoint, save_checkpoint
 from praat_dualglob.training.examples import Examples
-from praat_dualglob.training.graphs import Step, graphed
 from praat_dualglob.training.objective import Batch
+
+Step = Callable[[Tensor], Tensor]  # from a batch's rows to its loss, leaving the gradients in place
+_REHEARSALS = 3
 
 
 def train_epochs(
@@ -80,3 +82,35 @@ def epoch_order(patterns: Tensor, settings: TrainingSettings) -> Tensor:
     if settings.class_balanced:
         return torch.multinomial(1 / patterns.bincount()[patterns], len(patterns), replacement=True)
     return torch.randperm(len(patterns))
+
+
+def graphed(step: Step, objective: nn.Module) -> Step:
+    """`step` must have fixed shapes and never wait for the device. Each batch size is recorded once."""
+    recorded: dict[int, tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = {}
+    stream = torch.cuda.Stream()
+
+    def replay(rows: Tensor) -> Tensor:
+        if len(rows) not in recorded:
+            graph, fixed_rows = torch.cuda.CUDAGraph(), rows.clone()
+            stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(stream):
+                rehearse(step, objective, fixed_rows)
+            torch.cuda.current_stream().wait_stream(stream)
+            with torch.cuda.graph(graph, stream=stream):
+                recorded[len(rows)] = graph, fixed_rows, step(fixed_rows)
+        graph, fixed_rows, loss = recorded[len(rows)]
+        fixed_rows.copy_(rows)
+        graph.replay()
+        return loss
+
+    return replay
+
+
+def rehearse(step: Step, objective: nn.Module, rows: Tensor) -> None:
+    """Allocate the gradients and workspaces, as recording needs, and leave statistics and random state as they were."""
+    before = [buffer.clone() for buffer in objective.buffers()]
+    with torch.random.fork_rng([rows.device] if rows.is_cuda else []):
+        for _ in range(_REHEARSALS):
+            step(rows)
+    for buffer, value in zip(objective.buffers(), before, strict=True):
+        buffer.copy_(value)

@@ -6,14 +6,28 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS
 from praat_dualglob.model.encoder import Encoder
 from praat_dualglob.model.recipe import Recipe, TrainingSettings
 from praat_dualglob.training.augmentation import augment
 from praat_dualglob.training.examples import UNLABELLED
-from praat_dualglob.training.losses import supcon
 
 PROJECTION = 64
+
+
+def supcon(anchors: Tensor, pool: Tensor, labels: Tensor, *, temperature: float, with_itself: bool = False) -> Tensor:
+    """Equation 2 of Joo and Lee (2026) when both are the clean view, equation 3 when `anchors` is augmented.
+
+    Rows are unit vectors, and row i of both belongs to contour i, which is left out of its own sums
+    unless `with_itself` (equation 5).
+    The result is the mean over anchors that have a positive, so that it does not grow with the batch.
+    """
+    itself = torch.eye(len(labels), dtype=torch.bool, device=labels.device) & (not with_itself)
+    similarity = anchors @ pool.T / temperature
+    log_share = similarity.masked_fill(itself, torch.finfo(similarity.dtype).min).log_softmax(1)
+    positive = (labels[:, None] == labels) & ~itself
+    counts = positive.sum(1)
+    per_anchor = -log_share.masked_fill(~positive, 0).sum(1) / counts.clamp(min=1)
+    return per_anchor.sum() / (counts > 0).sum().clamp(min=1)
 
 
 @dataclass(frozen=True)
@@ -39,8 +53,8 @@ class DualGlob(nn.Module):
         self.encoder = encoder or Encoder(recipe.contour.channels, recipe.encoder)
         width = self.encoder.width
         self.projector = perceptron(width)
-        self.patterns = nn.Linear(width, len(PATTERNS))
-        self.endings = nn.Linear(width, len(ENDINGS))
+        self.patterns = nn.Linear(width, len(recipe.patterns))
+        self.endings = nn.Linear(width, len(recipe.endings))
 
     def forward(self, batch: Batch) -> Tensor:
         terms, temperature = self.recipe.training.objective, self.recipe.training.temperature

@@ -1,9 +1,9 @@
 import pytest
 
-from praat_dualglob.annotation.recording import annotate_grid
-from praat_dualglob.annotation.settings import Settings
-from praat_dualglob.corpus.audio import Audio
+from praat_dualglob.audio.sound import Audio
 from praat_dualglob.model.files import load_model
+from praat_dualglob.pipeline import annotate_grid
+from praat_dualglob.settings import Settings
 from tests.annotation.recordings import grid_of, sound
 
 
@@ -22,8 +22,8 @@ def run(model, audio):
     """Annotates a grid, and holds every result to the rule that a second run changes nothing."""
 
     def annotate(grid, *, only=None, **settings):
-        result = annotate_grid(audio, grid, model, Settings(**settings), only=only).grid
-        assert annotate_grid(audio, result, model, Settings(**settings), only=only).grid.tiers == result.tiers
+        result = annotate_grid(audio, grid, Settings(**settings), only=only).grid
+        assert annotate_grid(audio, result, Settings(**settings), only=only).grid.tiers == result.tiers
         return result
 
     return annotate

@@ -6,8 +6,8 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
-from praat_dualglob.corpus.grids import Grid, read_grid
-from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.textgrid.grid import Grid, read_grid
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 SR = 16000
 END_S = 2.8

@@ -6,23 +6,22 @@ import signal
 import subprocess
 import sys
 import time
-from operator import methodcaller
+from functools import partial
 
 import numpy as np
 import pytest
 import soundfile
 
-from praat_dualglob import __version__
-from praat_dualglob.annotation import batch, scheduling
-from praat_dualglob.annotation.file_job import FileJob, Outcome
-from praat_dualglob.annotation.provenance import recorded_runs
-from praat_dualglob.annotation.settings import Settings
-from praat_dualglob.annotation.workers import Crash, Workers, report_part
+from praat_dualglob import __version__, batch, runner
 from praat_dualglob.cli import main
 from praat_dualglob.corpus.discovery import Recording
-from praat_dualglob.corpus.grids import read_grid
-from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.errors import UsageError
+from praat_dualglob.provenance.record import recorded_runs
+from praat_dualglob.runner import map_corpus
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import read_grid
+from praat_dualglob.textgrid.tiers import Item, Tier
+from praat_dualglob.workers import Crash, Workers, report_part
 from tests.annotation.recordings import APS, SR, edit_file, grid_of, relabelled, save, snapshot, sound, texts
 
 FIRST = "file speaker start end text syllables pattern confidence runner_up boundary_tone flags predicted source"
@@ -201,40 +200,37 @@ def test_pitch_is_pooled_only_on_request_and_labels_do_not_depend_on_jobs(corpus
     plain, pooled = table("plain", corpus), table("pooled", corpus, "--speaker", "folder")
     assert table("alone", corpus / "s1/a.wav") == plain[:3] != pooled[:3]
     assert plain[6:] == pooled[6:]
-    monkeypatch.setattr(scheduling, "_WORKER_COST", 1)
-    monkeypatch.setattr(scheduling, "_TRACK_FRAMES", 300)  # room for one track only
+    monkeypatch.setattr(runner, "_WORKER_COST", 1)
+    monkeypatch.setattr(runner, "_TRACK_FRAMES", 300)  # room for one track only
     assert table("workers", corpus, "--speaker", "folder", "--jobs", 2) == pooled
 
 
-def test_an_unexpected_exception_is_reported_for_its_file(corpus):
-    before, path = snapshot(corpus), corpus / "s1/a.TextGrid"
-    recording = Recording(path, path.with_suffix(".wav"), "a.TextGrid", "s1", "")
-    tasks = [methodcaller("annotate", recording, track=track) for track in ("not a track", None)]
-    with Workers(FileJob(Settings(), corpus.parent / "out"), 1) as workers:
-        failed, done = scheduling.outcomes_of(workers, tasks, [recording] * 2, [1, 1], lambda part: None)
-    problem = failed.problem
-    assert done.is_changed
-    assert problem.name == "a.TextGrid" and problem.message.startswith("unexpected AttributeError")
-    assert snapshot(corpus) == before
+def test_an_unexpected_exception_is_reported_for_its_file():
+    recordings = [Recording(None, None, str(number), "", "") for number in range(2)]
+    with Workers(1) as workers:
+        failed, done = map_corpus(workers, lambda each: partial(divmod, 7, int(each.name)), recordings)
+    assert done == (7, 0)
+    assert failed.name == "0" and failed.message.startswith("unexpected ZeroDivisionError")
 
 
-class Job:
-    def work(self, number):
-        if number == 2:
-            os._exit(1)
-        if number < 0:
-            raise UsageError("no such device")
-        print("chatter")
-        return number * 10
+def work(number):
+    if number == 2:
+        os._exit(1)
+    if number < 0:
+        raise UsageError("no such device")
+    print("chatter")
+    return number * 10
 
-    def outcome(self, number):
-        yield
-        return Outcome(kept=self.work(number))
 
-    def wait_for(self, path):
-        report_part(0.5)
-        while not path.exists():
-            time.sleep(0.01)
+def work_in_steps(number):
+    yield
+    return work(number)
+
+
+def wait_for(path):
+    report_part(0.5)
+    while not path.exists():
+        time.sleep(0.01)
 
 
 def test_a_workers_progress_is_seen_before_its_task_ends(tmp_path):
@@ -244,21 +240,21 @@ def test_a_workers_progress_is_seen_before_its_task_ends(tmp_path):
         assert time.monotonic() < deadline
 
     deadline = time.monotonic() + 60
-    with Workers(Job(), 2) as workers:
-        tasks = [methodcaller("wait_for", tmp_path / "seen")] * 2
+    with Workers(2) as workers:
+        tasks = [partial(wait_for, tmp_path / "seen")] * 2
         assert list(workers.map(tasks, finish=str, watch=watch)) == ["None", "None"]
 
 
 def test_progress_is_shown_within_one_long_file(tmp_path):
     soundfile.write(save(tmp_path).with_suffix(".wav"), np.resize(sound().values[0], 400 * SR), SR)
-    for work in (batch.check_files, batch.annotate_files):
+    for run in (batch.check_files, batch.annotate_files):
         parts = []
-        work([tmp_path], Settings(), progress=lambda done, total, parts=parts: parts.append(done / total))
+        run([tmp_path], Settings(), progress=lambda done, total, parts=parts: parts.append(done / total))
         assert 0 < parts[0] < parts[1] < parts[2] < parts[-1] == 1
 
 
 def test_a_file_that_a_worker_labelled_but_cannot_be_saved_has_no_rows(corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(scheduling, "_WORKER_COST", 1)
+    monkeypatch.setattr(runner, "_WORKER_COST", 1)
     (corpus / "s1/b.TextGrid").chmod(0o444)
     assert command("annotate", corpus, "--table", tmp_path / "t.csv") == 1
     assert {row["file"] for row in rows(tmp_path / "t.csv")} == {"s1/a.TextGrid", "s2/a.TextGrid"}
@@ -273,21 +269,20 @@ def test_the_table_gives_the_sex_of_speakers_named_by_their_tiers(tmp_path):
 
 
 def test_a_dead_worker_costs_one_task():
-    with Workers(Job(), 2) as workers:
-        results = list(workers.map(methodcaller("work", number) for number in range(6)))
+    with Workers(2) as workers:
+        results = list(workers.map(partial(work, number) for number in range(6)))
         with pytest.raises(UsageError, match="no such device"):
-            list(workers.map([methodcaller("work", -1)]))
+            list(workers.map([partial(work, -1)]))
     assert isinstance(results.pop(2), Crash)
     assert results == [0, 10, 30, 40, 50]
 
 
 def test_a_worker_that_dies_in_a_group_of_files_costs_one_file():
     recordings = [Recording(None, None, str(number), "", "") for number in range(6)]
-    tasks = (methodcaller("outcome", number) for number in range(6))
-    with Workers(Job(), 2) as workers:
-        outcomes = list(scheduling.outcomes_of(workers, tasks, recordings, [1] * 6, lambda part: None))
-    assert outcomes.pop(2).problem.name == "2"
-    assert [outcome.kept for outcome in outcomes] == [0, 10, 30, 40, 50]
+    with Workers(2) as workers:
+        results = list(map_corpus(workers, lambda each: partial(work_in_steps, int(each.name)), recordings))
+    assert results.pop(2).name == "2"
+    assert results == [0, 10, 30, 40, 50]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")

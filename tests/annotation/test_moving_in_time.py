@@ -9,14 +9,14 @@ import pytest
 from parselmouth.praat import call
 
 import praat_dualglob
-from praat_dualglob.annotation.recording import annotate_grid
-from praat_dualglob.annotation.settings import Settings
+from praat_dualglob.audio.sound import Audio
 from praat_dualglob.cli import main
-from praat_dualglob.corpus.audio import Audio
-from praat_dualglob.corpus.grids import Grid, read_grid
-from praat_dualglob.corpus.records import State, read_entries
+from praat_dualglob.labels.reading import State, read_entries
 from praat_dualglob.model.recipe import DEFAULT
-from praat_dualglob.training.data import read_data
+from praat_dualglob.pipeline import annotate_grid
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import Grid, read_grid
+from praat_dualglob.training.data.kinds import read_data
 from tests.annotation.recordings import edited, grid_of, relabelled, sound
 
 UNTOUCHED, EDITED, CHECKED, KEPT = State.UNTOUCHED, State.EDITED, State.CHECKED, State.UNRECORDED
@@ -24,7 +24,7 @@ UNTOUCHED, EDITED, CHECKED, KEPT = State.UNTOUCHED, State.EDITED, State.CHECKED,
 
 @pytest.fixture
 def labelled(model):
-    return annotate_grid(Audio.from_praat(sound()), grid_of(), model, Settings()).grid
+    return annotate_grid(Audio.from_praat(sound()), grid_of(), Settings()).grid
 
 
 def states(textgrid):
@@ -60,7 +60,7 @@ def test_tiers_of_the_first_release_can_be_shifted():
 def test_a_rerun_after_concatenating_checks_only_the_corrections(labelled, model):
     joined = call([each.textgrid.copy() for each in (labelled, with_a_point_moved(labelled), labelled)], "Concatenate")
     audio = Audio.from_praat(parselmouth.Sound.concatenate([sound()] * 3))
-    rerun = annotate_grid(audio, Grid.from_praat(joined), model, Settings()).grid
+    rerun = annotate_grid(audio, Grid.from_praat(joined), Settings()).grid
     assert states(rerun.textgrid) == [UNTOUCHED] * 4 + [CHECKED] + [UNTOUCHED] * 4
 
 
@@ -73,7 +73,7 @@ def test_a_part_that_cuts_through_aps_is_still_the_models(labelled, span_s, pres
 def test_a_part_from_late_in_a_long_recording(model):
     late_sound, late_grid = sound(), shifted(grid_of(), 600)
     late_sound.shift_times_by(600)
-    grid = annotate_grid(Audio.from_praat(late_sound), Grid.from_praat(late_grid), model, Settings()).grid
+    grid = annotate_grid(Audio.from_praat(late_sound), Grid.from_praat(late_grid), Settings()).grid
     part = call(with_a_point_moved(grid).textgrid, "Extract part", 600.0731, 602.7, False)
     assert states(part) == [UNTOUCHED, EDITED, UNTOUCHED]
 
@@ -81,12 +81,12 @@ def test_a_part_from_late_in_a_long_recording(model):
 def test_labels_of_unknown_origin_stay_so(labelled, model):
     number = next(tier.number for tier in labelled.tiers if tier.name == "dg-confidence")
     bare = relabelled(labelled, "dg-pattern", 0, "HH").with_tiers([], remove=[number])
-    kept = annotate_grid(Audio.from_praat(sound()), bare, model, Settings()).grid
+    kept = annotate_grid(Audio.from_praat(sound()), bare, Settings()).grid
     assert states(shifted(kept, 1.00007)) == [KEPT] * 3
 
 
 def test_stretched_times_prove_nothing_either_way(labelled, monkeypatch):
-    monkeypatch.setattr("praat_dualglob.corpus.shifts._FAR_S", 40)
+    monkeypatch.setattr("praat_dualglob.labels.shifts._FAR_S", 40)
     textgrid = labelled.textgrid.copy()
     call(textgrid, "Scale times by", 1.1)
     assert states(textgrid) == [KEPT] * 3
@@ -104,7 +104,7 @@ def test_a_sound_as_long_as_its_grid_starts_where_the_grid_does(examples, tmp_pa
     for found in praat_dualglob.annotate(folder / "a.wav", textgrid), praat_dualglob.annotate_corpus(folder):
         assert found.table["pattern"].tolist() == expected.table["pattern"].tolist()
         np.testing.assert_allclose(found.table["final_time"], expected.table["final_time"], atol=0.011)
-    [[voice]] = read_data(folder, label_tier="pattern").speakers(DEFAULT.tracker)
+    [voice] = read_data(folder, label_tier="pattern").utterances(DEFAULT)
     assert voice.track.start_s == 0.25
 
 
@@ -125,7 +125,7 @@ def test_a_copy_of_the_models_tier_is_not_scored_without_a_warning(examples, tmp
 
 @pytest.mark.parametrize("seed", range(5))
 def test_parts_cut_anywhere_and_joined_hold_no_correction(labelled, seed, monkeypatch):
-    monkeypatch.setattr("praat_dualglob.corpus.shifts._FAR_S", 40)
+    monkeypatch.setattr("praat_dualglob.labels.shifts._FAR_S", 40)
     spans_s = np.sort(np.random.default_rng(seed).uniform(0, 2.8, (3, 2)))
     parts = [call(labelled.textgrid, "Extract part", *span_s, False) for span_s in spans_s]
     assert set(states(call([labelled.textgrid.copy(), *parts], "Concatenate"))) <= {UNTOUCHED, KEPT}

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import pytest
 
-from praat_dualglob.annotation.merging import merge
-from praat_dualglob.annotation.ownership import read_earlier
-from praat_dualglob.annotation.writing import entry_tiers
-from praat_dualglob.corpus.record_text import Record
-from praat_dualglob.corpus.records import Entry, State, read_entries
-from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.ktobi.patterns import PATTERNS, SYMBOLS
+from praat_dualglob.labels.merging import merge
+from praat_dualglob.labels.ownership import read_earlier
+from praat_dualglob.labels.reading import Entry, State, read_entries
+from praat_dualglob.labels.record import Record
+from praat_dualglob.labels.writing import entry_tiers
+from praat_dualglob.textgrid.tiers import Item, Tier
 from tests.annotation.recordings import END_S, grid_of, without
 
 

@@ -4,16 +4,16 @@ from dataclasses import replace
 import parselmouth
 import pytest
 
-from praat_dualglob.annotation.decisions import Decision, apply_decisions
-from praat_dualglob.annotation.recording import annotate_grid
-from praat_dualglob.annotation.settings import Settings
-from praat_dualglob.corpus.audio import Audio
-from praat_dualglob.corpus.grids import read_grid
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.records import State, read_entries
-from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.audio.sound import Audio
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.patterns import PATTERNS, SYMBOLS
+from praat_dualglob.labels.reading import State, read_entries
+from praat_dualglob.model.files import model_to_bytes
+from praat_dualglob.pipeline import annotate_grid
+from praat_dualglob.review.decisions import Decision, apply_decisions
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import read_grid
+from praat_dualglob.textgrid.tiers import Item, Tier
 from tests.annotation.recordings import (
     APS,
     SR,
@@ -62,7 +62,7 @@ def test_each_ap_gets_a_pattern_with_its_points(first):
 
 def test_silence_gets_a_reason_and_no_guess(model):
     silence = Audio.from_praat(parselmouth.Sound(sound().values * 0, SR))
-    grid = annotate_grid(silence, grid_of(), model, Settings()).grid
+    grid = annotate_grid(silence, grid_of(), Settings()).grid
     assert (texts(grid, "dg-pattern"), texts(grid, "dg-tones")) == (["?"] * 3, [])
     assert {(entry.record.reason, entry.state) for entry in read_entries(grid.tiers)} == {("too little pitch", MODEL)}
 
@@ -205,7 +205,7 @@ def test_derived_tiers_are_rebuilt_unless_edited(run):
 
     syllables = relabelled(derived, "dg-syllable", 0, "오")
     assert tier(run(syllables), "dg-syllable") == tier(syllables, "dg-syllable")
-    assert tier(run(derived, options=CorpusOptions(ap_tier="dg-AP")), "dg-AP") == tier(derived, "dg-AP")
+    assert tier(run(derived, ap_tier="dg-AP"), "dg-AP") == tier(derived, "dg-AP")
 
 
 def test_a_users_new_ap_tier_wins_over_ours(run):
@@ -231,9 +231,10 @@ def test_only_the_selected_aps_are_labelled(run, first):
         run(without(first, "dg-tones"), only=(1.0, 1.6))
 
 
-def test_aps_that_the_model_learned_from_are_flagged(model, audio):
-    fingerprint = annotate_grid(audio, grid_of(), model, Settings()).answers[1].phrase.fingerprint
-    grid = annotate_grid(audio, grid_of(), replace(model, trained_on=frozenset({fingerprint})), Settings()).grid
+def test_aps_that_the_model_learned_from_are_flagged(model, audio, tmp_path):
+    fingerprint = annotate_grid(audio, grid_of(), Settings()).aps[1].fingerprint
+    (tmp_path / "m").write_bytes(model_to_bytes(replace(model, trained_on=frozenset({fingerprint}))))
+    grid = annotate_grid(audio, grid_of(), Settings(model=tmp_path / "m")).grid
     assert ["trained-on" in entry.flags for entry in read_entries(grid.tiers)] == [False, True, False]
 
 
@@ -261,7 +262,7 @@ def test_an_unsure_boundary_tone_stays_until_a_person_changes_how_the_pattern_en
     silenced = sound()
     silenced.values[0, silenced.xs() > 2.39] = 0
     audio = Audio.from_praat(silenced)
-    grid = annotate_grid(audio, grid_of(), model, Settings()).grid
+    grid = annotate_grid(audio, grid_of(), Settings()).grid
     assert (texts(grid, "dg-pattern")[-1][-1], texts(grid, "dg-tones")[-1]) == ("L", "X%?")
     for pattern, tone in (None, "X%?"), ("HLL", "X%?"), ("LHLH", "H%"):
         decided = apply_decisions(grid, [Decision(1.6, 2.6, pattern)], audio, model.recipe.tracker, Settings())

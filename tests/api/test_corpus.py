@@ -9,10 +9,10 @@ import parselmouth
 import pytest
 
 from praat_dualglob import DualGlobError, annotate, annotate_corpus
-from praat_dualglob.annotation.workers import available_cores
 from praat_dualglob.cli import main
 from praat_dualglob.model.classifier import pattern_probabilities
 from praat_dualglob.model.files import load_model
+from praat_dualglob.workers import available_cores
 
 
 def grids(folder):
@@ -38,7 +38,7 @@ def test_the_embeddings_are_those_that_the_labels_came_from(corpus, speaker):
     features = np.hstack([result.embeddings, np.eye(4, dtype=np.float32)[syllables - 1]])
     chances = pattern_probabilities(load_model(), features, syllables)
     assert chances == pytest.approx(result.table.filter(regex="^p_").to_numpy(), abs=1e-4)
-    alone = annotate(corpus / "man/coffee.wav", corpus / "man/coffee.TextGrid").embeddings
+    alone = annotate(corpus / "man/coffee.wav", corpus / "man/coffee.TextGrid", reset_settings=True).embeddings
     assert np.allclose(alone, result.embeddings[:5], atol=1e-5) == (speaker is None)
 
 

@@ -14,9 +14,8 @@ from parselmouth.praat import call
 
 import praat_dualglob
 from praat_dualglob import DualGlobError, annotate
-from praat_dualglob.api.options import cached_model
 from praat_dualglob.cli import main
-from praat_dualglob.model.files import SHIPPED
+from praat_dualglob.model.files import SHIPPED, cached_model
 
 AP, SYLLABLE, DG_PATTERN = 1, 2, 5
 

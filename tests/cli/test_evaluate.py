@@ -6,10 +6,10 @@ import sys
 import pytest
 
 from praat_dualglob.cli import main
-from praat_dualglob.corpus.grid_tiers import build_textgrid
-from praat_dualglob.corpus.grids import Grid
-from praat_dualglob.corpus.record_text import Record, content_digest, span_digest
-from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.labels.record import Record, content_digest, span_digest
+from praat_dualglob.textgrid.grid import Grid
+from praat_dualglob.textgrid.praat import build_textgrid
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 TEXTS = ("영만이네는", "사과를", "일찍", "먹어요")
 ANSWERS = ("LHLH", "HH", "HH", "LHL")

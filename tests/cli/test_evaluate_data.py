@@ -6,9 +6,9 @@ import json
 import pytest
 import soundfile
 
+from praat_dualglob.audio.sound import open_audio
 from praat_dualglob.cli import main
-from praat_dualglob.corpus.audio import open_audio
-from praat_dualglob.corpus.grids import read_grid
+from praat_dualglob.textgrid.grid import read_grid
 
 
 @pytest.fixture(autouse=True)

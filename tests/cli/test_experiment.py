@@ -87,7 +87,7 @@ def test_baselines_with_speakers_held_out(folder):
         ("errors", ["--split", "speaker", "--folds", "5"], "only 4"),
         ("errors", ["--width", "0"], "no share"),
         ("errors", ["--width", "nan"], "no share"),
-        ("errors", ["--out", __file__], "Give a folder"),
+        ("errors", ["--out", __file__], "Give another folder"),
     ],
 )
 def test_a_wrong_call_gets_a_message_and_writes_nothing(tmp_path, capsys, name, options, message):

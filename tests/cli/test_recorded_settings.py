@@ -61,7 +61,7 @@ def test_subfolders_with_other_settings_are_not_relabelled_unasked(capsys):
     table("c")
     man = table("c/man", "--pitch", "praat")
     assert main(["annotate", "c"]) == 2
-    assert "--pitch pyin and --pitch praat" in capsys.readouterr().err
+    assert "no --pitch and --pitch praat" in capsys.readouterr().err
     assert table("c/man") == man
     assert table("c/woman")[1][0]["pitch"]["method"] == "pyin"
     assert table("c", "--pitch", "praat") == table("c")
@@ -96,3 +96,19 @@ def test_a_model_brings_the_tracker_that_it_learned_from():
     assert main(["train", *arguments]) == 0
     assert read_recipe(Path("m.safetensors")).pitch == "praat"
     assert table("c", "--model", "m.safetensors")[1][0]["pitch"]["method"] == "praat"
+
+
+def test_one_file_of_a_speaker_keeps_their_range_and_a_copy_its_settings(examples, tmp_path, capsys):
+    corpus = shutil.copytree(examples, tmp_path / "pooled")
+    assert main(["annotate", str(corpus), "--speaker", "folder", "--ignore-text"]) == 0
+    path = corpus / "man" / "coffee.TextGrid"
+    labelled = path.read_bytes()
+    (tmp_path / "copy").mkdir()
+    for suffix in (".TextGrid", ".wav"):
+        shutil.copy(path.with_suffix(suffix), tmp_path / "copy")
+    capsys.readouterr()
+    assert main(["annotate", str(path)]) == main(["annotate", str(tmp_path / "copy")]) == 0
+    assert path.read_bytes() == (tmp_path / "copy" / path.name).read_bytes() == labelled
+    assert "1 file: Using the recorded settings: --ignore-text." in capsys.readouterr().err
+    assert main(["annotate", str(tmp_path / "copy"), "--reset-settings"]) == 0
+    assert b"dg-settings" not in (tmp_path / "copy" / path.name).read_bytes()

@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 
 from praat_dualglob.cli import main
-from praat_dualglob.corpus.options import CorpusOptions
+from praat_dualglob.contours.inputs import with_pooled_range
 from praat_dualglob.model.files import SHIPPED, load_model, read_recipe
 from praat_dualglob.model.recipe import DEFAULT, PAPER
-from praat_dualglob.training.data import read_data
-from praat_dualglob.training.data.simulations import simulate_voices
+from praat_dualglob.settings import Settings
+from praat_dualglob.training.checkpoints import checkpoint_path
+from praat_dualglob.training.data.kinds import read_data
+from praat_dualglob.training.data.simulations import simulate_utterances
 from praat_dualglob.training.examples import examples_of, join_examples
 from praat_dualglob.training.fitting import train_model
-from praat_dualglob.training.saving import checkpoint_path
 from tests.annotation.recordings import edit_file, relabelled
 
 
@@ -40,9 +41,9 @@ def train(source, out, *more):
 
 
 def test_the_npz_holds_the_whole_simulation(simulation):
-    read = read_data(simulation, options=CorpusOptions(speaker="file")).examples(DEFAULT)
-    speakers = groupby(simulate_voices(200, seed=3), lambda voice: voice.speaker)
-    direct = join_examples([examples_of(list(voices), DEFAULT, pooled=True) for _, voices in speakers])
+    read = read_data(simulation, settings=Settings(speaker="file")).examples(DEFAULT)
+    speakers = groupby(simulate_utterances(200, seed=3), lambda voice: voice.speaker)
+    direct = join_examples([examples_of(with_pooled_range(list(voices)), DEFAULT) for _, voices in speakers])
     assert len(read) == 200
     np.testing.assert_array_equal(read.contours.values, direct.contours.values)
     for name in ("patterns", "endings", "first_tones", "speakers", "fingerprints"):
@@ -57,8 +58,8 @@ def test_the_table_holds_the_same_aps(simulation, tmp_path, name):
         np.array(
             [
                 np.isfinite(v.track.f0_hz[v.track.frames(p.start_s, p.end_s)]).any()
-                for v in simulate_voices(200, seed=3)
-                for p in v.phrases
+                for v in simulate_utterances(200, seed=3)
+                for p in v.aps
             ][:200]
         )
     ]

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from praat_dualglob.contours.cleaning import clean_pitch, to_hertz
-from praat_dualglob.contours.inputs import make_contours
-from praat_dualglob.contours.ranges import histogram_of, pitch_histogram, speaker_range
-from praat_dualglob.contours.settings import ContourSettings
-from praat_dualglob.ktobi.units import Phrase, Syllable
+from praat_dualglob.contours.inputs import ContourSettings, make_contours, pitch_histogram, speaker_range
+from praat_dualglob.textgrid.tiers import Item
+from praat_dualglob.utterance import AP, Utterance
 from tests.tracks import sentence, track_of
 
 WARPED = ContourSettings("syllables", 48)
@@ -15,9 +14,7 @@ APS = ("나라마다", (-3, 2, -2, 2)), ("노래", (-3, 1)), ("울려나오네�
 
 
 def contours_of(pitch_st, phrases, settings=WARPED, **where):
-    track = track_of(pitch_st, **where)
-    clean = clean_pitch(track, phrases)
-    return make_contours(track, clean, phrases, speaker_range(histogram_of(clean.pitch_st)), settings)
+    return make_contours(Utterance(phrases, track_of(pitch_st, **where)), settings)[0]
 
 
 @pytest.mark.parametrize("error_st", [-12, 12])
@@ -46,8 +43,8 @@ def test_blips_and_other_peoples_speech_are_dropped():
 
 
 def test_pooled_histograms_give_the_range_of_all_the_files():
-    phrases = [Phrase(0, 1.01, "", (Syllable(0, 1.01),))]
-    pooled = sum(pitch_histogram(track_of(np.linspace(low, low + 5, 101)), phrases) for low in (0, 5))
+    phrases = [AP(0, 1.01, "", (Item(0, 1.01),))]
+    pooled = sum(pitch_histogram(Utterance(phrases, track_of(np.linspace(low, low + 5, 101)))) for low in (0, 5))
     voice = speaker_range(pooled)
     assert (voice.lowest_st, voice.median_st, voice.highest_st, voice.span_st) == pytest.approx((0, 5, 10, 8), abs=0.11)
 
@@ -56,7 +53,7 @@ def test_the_default_input_does_not_depend_on_the_voice_or_the_clock():
     pitch_st, phrases = sentence(*APS)
     later = [
         replace(p, start_s=p.start_s + 99, end_s=p.end_s + 99, syllables=tuple(
-            Syllable(s.start_s + 99, s.end_s + 99) for s in p.syllables))
+            Item(s.start_s + 99, s.end_s + 99) for s in p.syllables))
         for p in phrases
     ]  # fmt: skip
     # Half a step keeps the frames off the boundaries, where rounding would decide.
@@ -74,14 +71,14 @@ def test_each_syllable_has_its_own_frames():
 
 def test_the_papers_input_is_min_max_hertz_with_zeros_for_gaps_and_padding():
     pitch_st = np.array([0, 2, 4, np.nan, 4, 6, 8, 10, 12.0])
-    contours = contours_of(pitch_st, [Phrase(0, 0.085, "", (Syllable(0, 0.085),))], ContourSettings())
+    contours = contours_of(pitch_st, [AP(0, 0.085, "", (Item(0, 0.085),))], ContourSettings())
     assert contours.lengths.tolist() == [9]
     expected = np.pad(np.nan_to_num(to_hertz(pitch_st) / 100 - 1), (0, 191))
     np.testing.assert_allclose(contours.values[0, 0], expected, atol=0.01)
 
 
 def test_a_long_ap_keeps_its_end_in_the_papers_input():
-    contours = contours_of(np.linspace(0, 10, 500), [Phrase(0, 5, "", (Syllable(0, 5),))], ContourSettings())
+    contours = contours_of(np.linspace(0, 10, 500), [AP(0, 5, "", (Item(0, 5),))], ContourSettings())
     assert contours.values[0, 0, [0, -1]] == pytest.approx([0, 1], abs=0.01)
 
 
@@ -91,7 +88,7 @@ def test_any_phrases_on_any_track_give_finite_input(seed):
     pitch_st = random.normal(10, 8, random.integers(1, 300))
     pitch_st[random.random(len(pitch_st)) < random.choice([0, 0.5, 1])] = np.nan
     edges_s = np.sort(random.choice(np.arange(-0.5, 4, 0.004), 40)).reshape(4, 10).tolist()
-    phrases = [Phrase(e[0], e[-1], "", tuple(map(Syllable, e, e[1:]))) for e in edges_s]
+    phrases = [AP(e[0], e[-1], "", tuple(map(Item, e, e[1:]))) for e in edges_s]
     for settings in (WARPED, ContourSettings()):
         assert np.isfinite(contours_of(pitch_st, phrases, settings).values).all()
 
@@ -108,5 +105,5 @@ def test_a_faint_buzz_in_a_pause_inside_an_ap_is_dropped():
     pitch_st = np.concatenate([np.full(30, 5.0), np.full(40, np.nan), np.full(30, 0.0)])
     track = track_of(pitch_st)
     track.intensity_db[30:] = -62
-    clean = clean_pitch(track, [Phrase(0, 1, "", (Syllable(0, 1),))])
+    clean = clean_pitch(track, [AP(0, 1, "", (Item(0, 1),))])
     assert np.flatnonzero(clean.weight).tolist() == list(range(30))

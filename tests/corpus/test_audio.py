@@ -6,9 +6,9 @@ import pytest
 import soundfile
 from parselmouth.praat import call
 
-from praat_dualglob.corpus.audio import Audio, check_cover, open_audio
-from praat_dualglob.corpus.grids import Grid
+from praat_dualglob.audio.sound import Audio, check_cover, open_audio
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.textgrid.grid import Grid
 
 LONG = 2**20 + 70_000  # Over one block of a stereo file.
 

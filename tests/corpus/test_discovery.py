@@ -7,8 +7,8 @@ import pytest
 
 from praat_dualglob.corpus.discovery import find_recordings
 from praat_dualglob.corpus.folders import mark_output
-from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.errors import UsageError
+from praat_dualglob.settings import Settings
 
 
 @pytest.fixture(autouse=True)
@@ -25,16 +25,14 @@ def make(names):
 
 
 def find(paths, audio=None, **options):
-    found, problems = find_recordings(
-        [*map(Path, paths.split())], CorpusOptions(audio=audio and Path(audio)), **options
-    )
+    found, problems = find_recordings([*map(Path, paths.split())], Settings(audio=audio and Path(audio)), **options)
     pairs = {each.name: each.sound_path and each.sound_path.relative_to(Path.cwd()).as_posix() for each in found}
     assert len(pairs) == len(found)
     return pairs, [(problem.name, problem.cause) for problem in problems]
 
 
 def speakers(paths, **options):
-    found, _ = find_recordings([*map(Path, paths.split())], CorpusOptions(**options))
+    found, _ = find_recordings([*map(Path, paths.split())], Settings(**options))
     return [(each.speaker, each.sex) for each in found]
 
 
@@ -49,7 +47,7 @@ def test_pairs_in_any_case_and_normal_form():
 
 def test_a_recording_can_go_to_a_worker():
     make("c/a")
-    (recording,), _ = find_recordings([Path("c")], CorpusOptions())
+    (recording,), _ = find_recordings([Path("c")], Settings())
     assert pickle.loads(pickle.dumps(recording)) == recording
 
 
@@ -64,7 +62,7 @@ def test_unpaired_files():
 
 def test_a_sound_that_praat_cannot_read_is_named():
     make("c/a.TextGrid c/a.m4a")
-    _, (problem,) = find_recordings([Path("c")], CorpusOptions())
+    _, (problem,) = find_recordings([Path("c")], Settings())
     assert "Convert a.m4a" in problem.message
 
 

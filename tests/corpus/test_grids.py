@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from parselmouth.praat import call
 
-from praat_dualglob.corpus.grid_tiers import build_textgrid
-from praat_dualglob.corpus.grids import MAX_GRID_MB, Grid, read_grid
-from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.errors import DualGlobError, UsageError
+from praat_dualglob.textgrid.grid import MAX_GRID_MB, Grid, read_grid
+from praat_dualglob.textgrid.praat import build_textgrid
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 SAMPLES = Path(__file__).parent.parent / "data" / "textgrids"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text(encoding="utf-8"))

@@ -1,8 +1,8 @@
 import pytest
 
-from praat_dualglob.corpus.record_text import Record, content_digest, parse_records, span_digest, tier_digest
-from praat_dualglob.corpus.records import State, annotated_prefixes, read_entries
-from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.labels.reading import State, annotated_prefixes, read_entries
+from praat_dualglob.labels.record import Record, content_digest, parse_records, span_digest, tier_digest
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 POINTS = (Item(0.25, 0.25, "L"), Item(0.9, 0.9, "H%"))
 # As the first release wrote it. Every later one must read this as untouched.

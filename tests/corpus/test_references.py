@@ -1,9 +1,9 @@
 import pytest
 
-from praat_dualglob.corpus.references import Unreadable, find_label_tier, read_references, usual_boundary_tier
-from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi import spellings
+from praat_dualglob.labels.references import Unreadable, find_label_tier, read_references, usual_boundary_tier
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 APS = [Item(0, 1, "가"), Item(1, 2, "나"), Item(2.5, 3, "다")]
 

@@ -4,16 +4,17 @@ import signal
 import stat
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
-from praat_dualglob.corpus import saving, staging
-from praat_dualglob.corpus.grids import read_grid
-from praat_dualglob.corpus.saving import save_grid, write_atomically
-from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.storage import saving
+from praat_dualglob.storage.saving import save_grid, write_atomically
+from praat_dualglob.textgrid.grid import read_grid
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 SAMPLE = Path(__file__).parent.parent / "data" / "textgrids" / "base_utf8.TextGrid"
 ORIGINAL = SAMPLE.read_bytes()
@@ -63,7 +64,7 @@ def at_line(step, action):
     lines, reached = itertools.count(), []
 
     def trace(frame, event, _):
-        if frame.f_code.co_filename not in (saving.__file__, staging.__file__):
+        if frame.f_code.co_filename != saving.__file__:
             return None
         if event == "line" and next(lines) == step:
             reached.append(frame.f_code.co_name)
@@ -81,8 +82,8 @@ def at_line(step, action):
 def test_each_change_has_a_backup_of_its_own(tmp_path):
     target, first, second = place(tmp_path), labelled("LH"), labelled("HH")
     os.utime(target, (10**9, 10**9))
-    assert save_grid(first, target, expected=ORIGINAL)
-    assert save_grid(second, target, expected=first.to_bytes())
+    assert save_grid(first.to_bytes(), target, expected=ORIGINAL)
+    assert save_grid(second.to_bytes(), target, expected=first.to_bytes())
     assert files(tmp_path) == {
         "a.TextGrid": second.to_bytes(),
         BACKUP: ORIGINAL,
@@ -94,26 +95,26 @@ def test_each_change_has_a_backup_of_its_own(tmp_path):
 def test_equal_bytes_touch_nothing(tmp_path):
     target = place(tmp_path)
     before = target.stat().st_mtime_ns, tmp_path.stat().st_mtime_ns
-    assert not save_grid(read_grid(target), target, expected=ORIGINAL)
+    assert not save_grid(read_grid(target).to_bytes(), target, expected=ORIGINAL)
     assert (target.stat().st_mtime_ns, tmp_path.stat().st_mtime_ns) == before
 
 
 def test_a_new_file_gets_its_folders_and_no_backup(tmp_path):
-    assert save_grid(labelled(), tmp_path / "out" / "s01" / "a.TextGrid", expected=None)
+    assert save_grid(labelled().to_bytes(), tmp_path / "out" / "s01" / "a.TextGrid", expected=None)
     assert files(tmp_path) == {"out/s01/a.TextGrid": labelled().to_bytes()}
 
 
 @pytest.mark.parametrize("expected", [None, THEIRS], ids=["appeared", "changed"])
 def test_an_unexpected_target_is_left_alone(expected, tmp_path):
     with pytest.raises(DualGlobError, match="changed by something else"):
-        save_grid(labelled(), place(tmp_path), expected=expected)
+        save_grid(labelled().to_bytes(), place(tmp_path), expected=expected)
     assert files(tmp_path) == {"a.TextGrid": ORIGINAL}
 
 
 def test_a_read_only_file_is_respected(tmp_path):
     target = place(tmp_path)
     target.chmod(0o444)
-    assert is_refused(lambda: save_grid(labelled(), target, expected=ORIGINAL), "read-only")
+    assert is_refused(lambda: save_grid(labelled().to_bytes(), target, expected=ORIGINAL), "read-only")
     assert is_refused(lambda: write_atomically(target, b"x"), "read-only")
     assert files(tmp_path) == {"a.TextGrid": ORIGINAL}
 
@@ -123,7 +124,7 @@ def test_permissions_and_links_stay(tmp_path):
     target, link = place(tmp_path / "real"), tmp_path / "link.TextGrid"
     target.chmod(0o640)
     link.symlink_to(target)
-    assert save_grid(labelled(), link, expected=ORIGINAL)
+    assert save_grid(labelled().to_bytes(), link, expected=ORIGINAL)
     assert link.is_symlink()
     assert files(target.parent) == {"a.TextGrid": labelled().to_bytes(), BACKUP: ORIGINAL}
     assert stat.S_IMODE(target.stat().st_mode) == 0o640
@@ -132,7 +133,7 @@ def test_permissions_and_links_stay(tmp_path):
 def test_a_backup_shares_nothing_with_another_name_of_the_file(tmp_path):
     target = place(tmp_path)
     os.link(target, tmp_path / "twin")
-    save_grid(labelled(), target, expected=ORIGINAL)
+    save_grid(labelled().to_bytes(), target, expected=ORIGINAL)
     (tmp_path / "twin").write_bytes(THEIRS)
     assert (tmp_path / BACKUP).read_bytes() == ORIGINAL
 
@@ -146,12 +147,12 @@ def test_a_kill_at_any_line_loses_nothing_and_the_next_run_cleans_up(tmp_path):
         def save(step=step, target=target):
             tempfile.tempdir = str(tmp_path)
             with at_line(step, lambda: os.kill(os.getpid(), signal.SIGKILL)):
-                return save_grid(grid, target, expected=ORIGINAL)
+                return save_grid(grid.to_bytes(), target, expected=ORIGINAL)
 
         status, left = wait(start_child(save)), files(target.parent)
         assert left["a.TextGrid"] == ORIGINAL or (left["a.TextGrid"], left[BACKUP]) == (grid.to_bytes(), ORIGINAL)
         states.add((left["a.TextGrid"] == ORIGINAL, len(left)))
-        save_grid(grid, target, expected=left["a.TextGrid"])
+        save_grid(grid.to_bytes(), target, expected=left["a.TextGrid"])
         assert files(target.parent) == {"a.TextGrid": grid.to_bytes(), BACKUP: ORIGINAL}
         if status != -signal.SIGKILL:
             break
@@ -164,7 +165,7 @@ def test_ctrl_c_at_any_line_loses_nothing(tmp_path):
     for step in itertools.count():
         target = place(tmp_path / str(step))
         with suppress(KeyboardInterrupt), at_line(step, lambda: signal.raise_signal(signal.SIGINT)) as reached:
-            save_grid(grid, target, expected=ORIGINAL)
+            save_grid(grid.to_bytes(), target, expected=ORIGINAL)
         left = files(target.parent)
         assert left.pop(BACKUP, ORIGINAL) == ORIGINAL
         assert left in ({"a.TextGrid": ORIGINAL}, {"a.TextGrid": grid.to_bytes()})
@@ -178,7 +179,7 @@ def test_a_save_from_praat_at_any_line_wins(tmp_path):
     for step in itertools.count():
         target = place(tmp_path / str(step))
         with suppress(DualGlobError), at_line(step, lambda target=target: target.write_bytes(THEIRS)) as reached:
-            save_grid(grid, target, expected=ORIGINAL)
+            save_grid(grid.to_bytes(), target, expected=ORIGINAL)
         if not reached:
             break
         assert target.read_bytes() == THEIRS, reached
@@ -196,7 +197,7 @@ def test_of_several_runs_at_once_exactly_one_writes(tmp_path):
         def save(grid, target=target, gate=gate):
             os.read(gate, 1)
             with suppress(DualGlobError):
-                return save_grid(grid, target, expected=ORIGINAL)
+                return save_grid(grid.to_bytes(), target, expected=ORIGINAL)
 
         children = [start_child(lambda grid=grid, save=save: save(grid)) for grid in grids]
         os.write(opener, b"go!")
@@ -217,8 +218,8 @@ def test_a_full_disk(tmp_path):
     def save():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
         is_refused(lambda: read_grid(target), "disk is full")
-        is_refused(lambda: save_grid(grid, target, expected=ORIGINAL), "disk is full")
-        is_refused(lambda: save_grid(unchanged, tmp_path / "table.csv", expected=b"old"), "disk is full")
+        is_refused(lambda: save_grid(grid.to_bytes(), target, expected=ORIGINAL), "disk is full")
+        is_refused(lambda: save_grid(unchanged.to_bytes(), tmp_path / "table.csv", expected=b"old"), "disk is full")
         return is_refused(lambda: write_atomically(tmp_path / "table.csv", ORIGINAL), "table.csv.*disk is full")
 
     assert wait(start_child(save)) == 0
@@ -240,7 +241,7 @@ def test_a_read_only_folder(closed):
         def save():
             if os.geteuid() == 0:
                 os.setuid(65534)
-            return is_refused(lambda: save_grid(grid, target, expected=ORIGINAL), "read-only")
+            return is_refused(lambda: save_grid(grid.to_bytes(), target, expected=ORIGINAL), "read-only")
 
         assert wait(start_child(save)) == 0
         assert files(folder) == {"a.TextGrid": ORIGINAL}
@@ -248,10 +249,15 @@ def test_a_read_only_folder(closed):
 
 @posix
 def test_a_sweep_spares_the_temporary_of_a_live_run(tmp_path):
-    with staging.staged(tmp_path / "a", b"a") as temporary:
-        staging._sweep.cache_clear()
-        write_atomically(tmp_path / "b", b"b")
-        assert temporary.read_bytes() == b"a"
+    with ThreadPoolExecutor(1) as other:
+        with saving._locked(tmp_path / "a"), saving._staged(tmp_path / "a", b"a") as temporary:
+            saving._sweep.cache_clear()
+            written = other.submit(write_atomically, tmp_path / "b", b"b")
+            with pytest.raises(TimeoutError):
+                written.result(0.3)
+            assert temporary.read_bytes() == b"a"
+        written.result()
+    assert files(tmp_path) == {"b": b"b"}
 
 
 def test_write_atomically(tmp_path):

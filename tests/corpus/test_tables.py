@@ -4,8 +4,8 @@ from unicodedata import normalize
 
 import pytest
 
-from praat_dualglob.corpus.tables import read_table
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.storage.tables import read_table
 
 CLEAN = "speaker,birth_year\n김민지,1990\n박준호,\n"
 CELLS = [{"speaker": "김민지", "birth_year": "1990"}, {"speaker": "박준호", "birth_year": ""}]
@@ -55,7 +55,7 @@ def test_faults(data, cause, tmp_path):
 
 def test_tables_and_saving_need_no_praat():
     code = (
-        "import sys, praat_dualglob.corpus.tables, praat_dualglob.corpus.discovery, praat_dualglob.corpus.saving;"
+        "import sys, praat_dualglob.storage.tables, praat_dualglob.corpus.discovery, praat_dualglob.storage.saving;"
         "sys.exit('parselmouth' in sys.modules or 'tgt' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

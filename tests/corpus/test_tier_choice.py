@@ -2,9 +2,9 @@ import unicodedata
 
 import pytest
 
-from praat_dualglob.corpus.tier_choice import AP, IP, SYLLABLE, WORD, find_tier, usual_tiers
-from praat_dualglob.corpus.tiers import Tier
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.textgrid.roles import AP_ROLE, IP_ROLE, SYLLABLE_ROLE, WORD_ROLE, find_tier, usual_tiers
+from praat_dualglob.textgrid.tiers import Tier
 
 
 def named(*names):
@@ -33,14 +33,14 @@ def test_a_missing_tier_lists_those_that_are_there(wanted):
 @pytest.mark.parametrize(
     ("name", "role"),
     [
-        ("APs", AP),
-        ("Accentual Phrase", AP),
-        ("AP_tier", AP),
-        ("강세구", AP),
-        ("Syllables", SYLLABLE),
-        ("민지 - words", WORD),
-        ("pWord.ortho.", WORD),
-        ("IP", IP),
+        ("APs", AP_ROLE),
+        ("Accentual Phrase", AP_ROLE),
+        ("AP_tier", AP_ROLE),
+        ("강세구", AP_ROLE),
+        ("Syllables", SYLLABLE_ROLE),
+        ("민지 - words", WORD_ROLE),
+        ("pWord.ortho.", WORD_ROLE),
+        ("IP", IP_ROLE),
     ],
 )
 def test_usual_names(name, role):

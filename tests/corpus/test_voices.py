@@ -1,10 +1,11 @@
 import pytest
 
-from praat_dualglob.corpus.grids import read_grid
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.tiers import Item, Tier
-from praat_dualglob.corpus.voices import COUNT_GUESSED, NO_SYLLABLES, SYLLABLES_OFF, read_voices
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.ktobi.flags import COUNT_GUESSED, NO_SYLLABLES, SYLLABLES_OFF
+from praat_dualglob.phrasing.utterances import read_utterances
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import read_grid
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 
 def even(labels, step_s=0.1):
@@ -20,7 +21,7 @@ def grid(*tiers):
 
 
 def voice(*tiers, **options):
-    (only,) = read_voices(grid(*tiers), CorpusOptions(**options))
+    (only,) = read_utterances(grid(*tiers), Settings(**options))
     return only
 
 
@@ -42,7 +43,7 @@ def test_the_users_tiers_win_over_ours_and_ours_over_words():
         ("dg-AP", [(0, 0.6, "누나는"), (0.6, 1.8, "나무를 바라봐")]),
     )
     found = [voice(*tiers) for tiers in ([ours, WORDS, theirs, SYLLABLES], [WORDS, ours], [WORDS])]
-    assert [(len(v.units), v.has_aps, v.derived_aps, v.derived_syllables) for v in found] == [
+    assert [(len(v.units), bool(v.aps), "dg-AP" in v.derived, "dg-syllable" in v.derived) for v in found] == [
         (1, True, False, False),
         (2, True, False, True),
         (3, False, True, True),
@@ -140,7 +141,7 @@ def test_break_indices_give_aps_and_ip_ends():
     words = ("words", even("그 사람이 나무를 봐", 0.5))
     found = voice(words, ("breaks", [(t, t, index) for t, index in [(0.5, "1"), (1.01, "3-"), (1.49, "2m"), (2, "3")]]))
     assert [(u.text, u.ip_final) for u in found.units] == [("그 사람이", True), ("나무를", False), ("봐", True)]
-    assert found.has_aps and found.derived_aps
+    assert found.aps and "dg-AP" in found.derived
 
 
 def test_an_ip_tier_says_where_ips_end():
@@ -151,18 +152,18 @@ def test_an_ip_tier_says_where_ips_end():
 
 def test_several_speakers():
     tiers = grid(("A - words", WORDS[1]), ("B - words", even("네")), ("B - dg-AP", even("예")), ("C - words", []))
-    found = read_voices(tiers, CorpusOptions())
-    assert [(v.name, v.prefix, v.has_aps, len(v.units)) for v in found] == [
+    found = read_utterances(tiers, Settings())
+    assert [(v.voice, v.prefix, bool(v.aps), len(v.units)) for v in found] == [
         ("A", "A - ", False, 3),
         ("B", "B - ", True, 1),
     ]
-    assert read_voices(tiers, CorpusOptions(word_tier="Words")) == found
-    assert read_voices(tiers, CorpusOptions(word_tier="2")) == found[1:]
+    assert read_utterances(tiers, Settings(word_tier="Words")) == found
+    assert read_utterances(tiers, Settings(word_tier="2")) == found[1:]
     assert voice(("A - words", WORDS[1])).prefix == ""
 
 
 def test_a_repeated_name_matters_only_where_the_tier_is_needed():
-    assert voice(WORDS, WORDS, ("AP", WORDS[1]), SYLLABLES).has_aps
+    assert voice(WORDS, WORDS, ("AP", WORDS[1]), SYLLABLES).aps
     assert texts(voice(WORDS, ("words", even("네")), word_tier="2")) == ["네"]
     with pytest.raises(DualGlobError, match=r"ambiguous.*--word-tier 1"):
         voice(WORDS, WORDS)
@@ -193,10 +194,10 @@ def test_koreanfa_phones_give_the_reference_syllables(speech):
     assert paths
     for path in paths:
         aligner, reference = (read_grid(p).tiers for p in (path, speech / "read" / path.parent.name / path.name))
-        assert syllables(*read_voices(aligner, CorpusOptions())) == syllables(*read_voices(reference, CorpusOptions()))
+        assert syllables(*read_utterances(aligner, Settings())) == syllables(*read_utterances(reference, Settings()))
 
 
 def test_kfaligner_words_come_out_in_hangul(speech):
-    (found,) = read_voices(read_grid(speech / "other-aligners/kfaligner/mv01_t01_s03.TextGrid").tiers, CorpusOptions())
+    (found,) = read_utterances(read_grid(speech / "other-aligners/kfaligner/mv01_t01_s03.TextGrid").tiers, Settings())
     assert [len(unit.syllables) for unit in found.units] == [3, 3, 2, 4, 2, 2, 4, 2]
     assert [unit.text[0] for unit in found.units] == list("그소마아함마즐해")

@@ -2,9 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from praat_dualglob.evaluation.baseline import text_only_patterns
 from praat_dualglob.evaluation.cases import Case
-from praat_dualglob.evaluation.summary import score_cases
+from praat_dualglob.evaluation.summary import score_cases, text_only_patterns
 
 CASES = [
     Case("LHLH", "LHLH", 0.95, "", "", 4, "L", "a", "F"),

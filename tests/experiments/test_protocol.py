@@ -7,9 +7,8 @@ from sklearn.model_selection import StratifiedKFold
 
 from praat_dualglob.errors import UsageError
 from praat_dualglob.experiments import comparisons
-from praat_dualglob.experiments.cells import cells_of, summarise
+from praat_dualglob.experiments.cells import cells_of, held_out, sample, summarise
 from praat_dualglob.experiments.comparisons import DUAL_GLOB
-from praat_dualglob.experiments.folds import held_out, sample
 from praat_dualglob.experiments.protocol import QUICK, Protocol
 from praat_dualglob.experiments.systems import OWN, System
 from praat_dualglob.experiments.tables import Score, Table, as_csv, as_markdown

@@ -7,8 +7,7 @@ from threadpoolctl import threadpool_limits
 from torch import nn
 from torch.testing import assert_close
 
-from praat_dualglob.experiments.networks.decomposing import Inception2d, strongest_period
-from praat_dualglob.experiments.networks.sequential import BiLstm
+from praat_dualglob.experiments.networks import BiLstm, Inception2d, strongest_period
 from praat_dualglob.experiments.objectives import Ablation, future, past, settle_statistics
 from praat_dualglob.experiments.protocol import Protocol
 from praat_dualglob.experiments.systems import NETWORKS, OWN, System, run_system

@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from praat_dualglob.ktobi.jamo import compose, letters
+from praat_dualglob.ktobi.hangul import compose, letters
 from praat_dualglob.ktobi.reading import spoken_syllables
 
 

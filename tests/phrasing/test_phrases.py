@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.phrasing import edge_errors_ms, junctures_right, read_sentences
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.tiers import Item, Tier
-from praat_dualglob.corpus.voices import read_voices
 from praat_dualglob.model.files import load_model
-from praat_dualglob.phrasing import phrases_of
+from praat_dualglob.phrasing.grouping import phrased
+from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 SYLLABLE_S = 0.15
 
@@ -25,7 +25,7 @@ def track_of(pitch_st, intensity_db=None):
 
 def run(track, **tiers):
     grid = [Tier(name.replace("_", "-"), tuple(Item(*item) for item in items)) for name, items in tiers.items()]
-    return phrases_of(read_voices(grid, CorpusOptions())[0], track)
+    return list(phrased(read_utterances(grid, Settings())[0], track).aps)
 
 
 def grouped(text, tones_st, *, gap_s=0.0, **tiers):
@@ -108,10 +108,10 @@ def sentences(speech):
 
 @pytest.mark.parametrize("tiers", [("word", "phone"), ("word",)])
 def test_junctures_agree_with_the_model_labelled_references(sentences, tiers):
-    assert mean(right for s in sentences for right in junctures_right(s, phrases_of(s.voice(*tiers), s.track))) >= 0.92
+    assert mean(right for s in sentences for right in junctures_right(s, phrased(s.voice(*tiers), s.track).aps)) >= 0.92
 
 
 def test_estimated_syllables_halve_the_error_of_an_even_split(sentences):
     even = mean(error for s in sentences for error in edge_errors_ms(s, s.voice("AP").units))
-    estimated = mean(error for s in sentences for error in edge_errors_ms(s, phrases_of(s.voice("AP"), s.track)))
+    estimated = mean(error for s in sentences for error in edge_errors_ms(s, phrased(s.voice("AP"), s.track).aps))
     assert estimated < even / 2

@@ -10,8 +10,7 @@ from scipy import signal
 from benchmarks import changes
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.model.recipe import DEFAULT
-from praat_dualglob.pitch.echo import without_echo
-from praat_dualglob.pitch.hum import without_hum
+from praat_dualglob.pitch.preparing import without_echo, without_hum
 from praat_dualglob.pitch.track import TrackerSettings
 from praat_dualglob.pitch.tracking import track_pitch
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from praat_dualglob.annotation.batch import annotate_files
-from praat_dualglob.annotation.settings import Settings
+from praat_dualglob.batch import annotate_files
+from praat_dualglob.settings import Settings
 from tests.plugin.driving import Praat, open_screen
 
 

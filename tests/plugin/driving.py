@@ -43,9 +43,15 @@ class Praat:
         """The script line that does what a menu entry does."""
         return f"runScript: {', '.join(map(quoted, (self.plugin / f'{script}.praat', *fields)))}"
 
-    def ending_a_review(self):
-        """What Stop does, for a Praat without windows."""
-        lines = "@start", "@takeRecording", f"home$ = {quoted(self.plugin)}", '@tell: "ending", "1"', '@ask: "review"'
+    def asking_for_a_review(self, *, ending=False):
+        """What starting one does, or Stop, for a Praat without windows."""
+        lines = (
+            "@start",
+            "@takeRecording",
+            f"home$ = {quoted(self.plugin)}",
+            '@tell: "ending", "1"' * ending,
+            '@ask: "review"',
+        )
         script = self.script(*lines, "@finish", (self.plugin / "tool.praat").read_text())
         return f"runScript: {quoted(script)}"
 

@@ -1,7 +1,10 @@
 """The entries for objects in memory, run in real Praat."""
 
+import json
 import re
+import shutil
 from itertools import islice
+from pathlib import Path
 
 import parselmouth
 import pytest
@@ -9,16 +12,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from parselmouth.praat import call
 
-from praat_dualglob.annotation.batch import annotate_files
-from praat_dualglob.annotation.settings import Settings
-from praat_dualglob.corpus.grid_tiers import build_textgrid
-from praat_dualglob.corpus.grids import Grid, read_grid
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.records import State, read_entries
-from praat_dualglob.corpus.tiers import Item, Tier
-from praat_dualglob.plugin.edits import edits_between
-from praat_dualglob.plugin.journal import journal_key
+from praat_dualglob.audio.sound import open_audio
+from praat_dualglob.batch import annotate_files
+from praat_dualglob.cli import main
+from praat_dualglob.labels.reading import State, read_entries
+from praat_dualglob.pipeline import annotate_grid
 from praat_dualglob.plugin.messages import for_praat
+from praat_dualglob.plugin.objects import edits_between
+from praat_dualglob.provenance.record import RECORD_NAME
+from praat_dualglob.review.journal import journal_key
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import Grid, read_grid
+from praat_dualglob.textgrid.praat import build_textgrid
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 WEATHER = "woman/weather.TextGrid"
 AS_BEFORE = [
@@ -56,14 +62,15 @@ def test_a_sound_too_long_to_hand_over_whole(praat, corpus, tmp_path):
         )
         annotated = read_grid(out)
         entries = read_entries(annotated.tiers)
-        [state] = praat.home.rglob("*.json")
+        praat.run(praat.opening(path, reader), praat.entry("annotate"), praat.asking_for_a_review())
+        [state] = praat.home.rglob("*.journal")
         key = journal_key("", "", is_blind=False)
         lines = (f"\n{key}\t{each.start_s}\t{each.end_s}\t{each.label}\tHLL\t." for each in entries)
         state.with_suffix(".journal").write_text("".join(islice(lines, 2, None, 40)))
         said = praat.run(
             praat.opening(path, reader),
             f'removeObject: grid\ngrid = Read from file: {praat.quoted(out)}\nRename: "weather"\nplusObject: sound',
-            praat.ending_a_review(),
+            praat.asking_for_a_review(ending=True),
             praat.entry("draw", 50, 54, "", 1),
             *AS_BEFORE,
             saving(praat, out),
@@ -143,8 +150,8 @@ def test_options_reach_the_tool_and_last_for_that_recording(praat, corpus, tmp_p
         praat.entry("annotate"),
         saving(praat, second),
     )
-    assert 'last chosen for it (AP tier: 내 "구", Syllable tier: 2, Pitch tracker: praat, Use text: no)' in said
-    annotate_files([path], Settings(CorpusOptions(ap_tier="1"), "praat", use_text=False))
+    assert 'recorded settings: --ap-tier "내 "구"" --syllable-tier 2 --pitch praat --ignore-text.' in said
+    annotate_files([path], Settings(ap_tier='내 "구"', syllable_tier="2", pitch="praat", ignore_text=True))
     assert read_grid(first).textgrid == read_grid(second).textgrid == read_grid(path).textgrid
 
 
@@ -233,3 +240,35 @@ def test_edits_turn_any_grid_into_any_other(old, new):
         call(textgrid, command, row["tier"] + 1, *(row[name] for name in names))
     call(textgrid, "Remove tier", 1)
     assert Grid.from_praat(textgrid).textgrid == new.textgrid
+
+
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_a_grid_opened_by_itself_keeps_the_settings_of_its_corpus(praat, corpus, tmp_path, monkeypatch, is_copied):
+    if is_copied:
+        monkeypatch.setenv("XDG_DATA_HOME", str(praat.home / ".local" / "share"))
+    model = tmp_path / "far" / "away" / "mine.safetensors"
+    model.parent.mkdir(parents=True)
+    model.write_bytes((Path(__file__).parents[1] / "data" / "stored" / "format-1-default-lr.safetensors").read_bytes())
+    assert main(["annotate", str(corpus), "--ignore-text", "--speaker", "folder", "--model", str(model)]) == 0
+    path = corpus / WEATHER
+    if is_copied:
+        shutil.copy(path.with_suffix(".wav"), tmp_path)
+        path = Path(shutil.copy(path, tmp_path))
+    same, plain = tmp_path / "same.TextGrid", tmp_path / "plain.TextGrid"
+    steps = praat.entry("annotate"), saving(praat, same), praat.entry("annotate_defaults"), praat.entry("annotate")
+    said = praat.run(praat.opening(path), *steps, saving(praat, plain))
+    assert said.count("Using the recorded settings: --ignore-text --model") == 1
+    assert read_grid(same).tiers == read_grid(path).tiers
+    assert read_grid(plain).tiers == tiers_by_default(path)
+
+
+def tiers_by_default(path):
+    return annotate_grid(open_audio(path.with_suffix(".wav")), read_grid(path), Settings()).grid.tiers
+
+
+def test_a_grid_of_the_first_release_takes_the_settings_recorded_beside_it(praat, corpus):
+    annotate_files([corpus], Settings())
+    record = json.loads((corpus / RECORD_NAME).read_bytes())
+    record["runs"][0] |= {"version": "0.1.0", "use_text": False}
+    (corpus / RECORD_NAME).write_text(json.dumps(record))
+    assert "recorded settings: --ignore-text." in praat.run(praat.opening(corpus / WEATHER), praat.entry("annotate"))

@@ -5,10 +5,10 @@ import json
 from parselmouth.praat import call
 
 from praat_dualglob.cli import main
-from praat_dualglob.corpus.grids import read_grid
-from praat_dualglob.corpus.records import State, read_entries
 from praat_dualglob.ktobi.patterns import SYMBOLS
-from praat_dualglob.plugin.journal import read_journal
+from praat_dualglob.labels.reading import State, read_entries
+from praat_dualglob.review.journal import read_journal
+from praat_dualglob.textgrid.grid import read_grid
 from tests.plugin.driving import BLIND, Reviewer, choose, press
 
 WEATHER = "woman/weather.TextGrid"

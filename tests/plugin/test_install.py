@@ -36,7 +36,9 @@ def test_install_status_uninstall(tmp_path, monkeypatch, capsys):
     (old / FOLDER_NAME / "mine.praat").write_text("mine")
     (old / FOLDER_NAME / "job-12.parts").write_text("left by a crash")
     assert main(["plugin", "uninstall"]) == 0
-    assert {path.name: path.read_text() for path in tmp_path.rglob("*") if path.is_file()} == {
+    assert {
+        path.name: path.read_text() for path in tmp_path.rglob("*") if path.is_file() and path.parent.name != "locks"
+    } == {
         "prefs5": "mine",
         "mine.praat": "mine",
     }
@@ -92,7 +94,7 @@ def test_praat_knows_the_buttons_and_menus(praat, examples):
         r'^ *Add (?:action|menu) command: (?!"TextGridEditor").*"([^"]+)", "", \d, "(.+)"$', setup, re.M
     )
     assert ("Annotate AP tones", "annotate.praat") in entries
-    assert len(entries) == 10
+    assert len(entries) == 11
     for reader in ("Read from file", "Open long sound file"):
         for title, script in entries:
             said = praat.run(praat.opening(examples / "man/coffee.TextGrid", reader), title, fails=True)

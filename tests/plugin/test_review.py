@@ -6,15 +6,14 @@ from dataclasses import replace
 import pytest
 from parselmouth.praat import call
 
-from praat_dualglob.annotation.batch import annotate_files
-from praat_dualglob.annotation.settings import Settings
-from praat_dualglob.corpus.grids import read_grid
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.records import BLIND_TIER, State, named_tier, read_entries
-from praat_dualglob.corpus.tiers import Item, Tier
+from praat_dualglob.batch import Wanted, annotate_files
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.labels.reading import BLIND_TIER, State, named_tier, read_entries
 from praat_dualglob.plugin.messages import Request
-from praat_dualglob.plugin.review_folder import JOURNAL_NAME, review_folder
+from praat_dualglob.plugin.review import JOURNAL_NAME, review_folder
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import read_grid
+from praat_dualglob.textgrid.tiers import Item, Tier
 
 WEATHER = "woman/weather.TextGrid"
 
@@ -114,7 +113,7 @@ def test_copies_are_reviewed_with_the_tiers_and_sounds_on_record(corpus, tmp_pat
     for path in corpus.glob("*/*.TextGrid"):
         edit(path, ("Set tier name", 1, "mine"))
     out = tmp_path / "out"
-    annotate_files([corpus], Settings(CorpusOptions(ap_tier="mine")), out=out)
+    annotate_files([corpus], Settings(ap_tier="mine"), Wanted(out))
     first = in_weather(ask(out)[0])[0]
     assert first["text"] == "내일은"
     click(out, first, "LLH")

@@ -76,6 +76,9 @@ def test_the_recorded_tiers_and_speakers_are_used(report, raw, table):
     assert words(source, "text") == list(table["text"])
     assert set(words(source, "speaker")) == {"co", "sc", "fa", "qu", "su", "we"}
     (raw / "praat-dualglob.json").unlink()
+    assert words(report(raw), "text") == list(table["text"])  # by each grid's stamp
+    for path in raw.rglob("*.TextGrid"):
+        path.write_bytes(re.sub(rb" dg-settings:{[^}]*}", b"", path.read_bytes()))
     assert "AP text not found" in report(raw)
 
 

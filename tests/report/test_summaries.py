@@ -7,15 +7,14 @@ from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.report import summaries
 from praat_dualglob.report.clips import least_confident
-from praat_dualglob.report.drawing import SHAPE_POINTS, shape_of
-from praat_dualglob.report.reading import Row
+from praat_dualglob.report.reading import SHAPE_POINTS, Row, shape_of
+from praat_dualglob.utterance import AP, Label, Prediction
 
 
-def row(**changes):
-    recording = Recording(Path("a.TextGrid"), None, "a.TextGrid", "a", "")
-    usual = dict.fromkeys(["speaker", "text", "onset", "boundary_tone", "runner_up", "reason", "drawing"], "")
-    usual |= {"start_s": 0, "end_s": 0.5, "syllables": 2, "pattern": "LH", "predicted": "LH", "confidence": 0.9}
-    return Row(recording, **usual | {"by_person": False, "flags": (), "shape_st": None} | changes)
+def row(*, speaker="", shape_st=None, end_s=0.5, confidence=0.9, boundary_tone="", by_person=False):
+    prediction = Prediction("LH", confidence, boundary_tone=boundary_tone)
+    ap = AP(0, end_s, "", (), prediction=prediction, label=Label("LH") if by_person else None)
+    return Row(Recording(Path("a.TextGrid"), None, "a.TextGrid", "a", ""), speaker, ap, "", shape_st)
 
 
 def test_the_papers_counts_add_up_to_its_total():

@@ -4,14 +4,14 @@ from itertools import islice, pairwise
 import numpy as np
 import pytest
 
-from praat_dualglob.corpus.audio import open_audio
-from praat_dualglob.corpus.grids import read_grid
+from praat_dualglob.audio.sound import open_audio
 from praat_dualglob.errors import UsageError
 from praat_dualglob.ktobi.hangul import expected_first_tone
 from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS, final_letter, fits
 from praat_dualglob.simulation.convention import Thresholds, pattern_of
 from praat_dualglob.simulation.speech import write_speech
 from praat_dualglob.simulation.utterances import simulate_speakers
+from praat_dualglob.textgrid.grid import read_grid
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def utterances():
 
 
 def test_labels_obey_the_inventory(utterances):
-    aps = [ap for u in utterances for ap in zip(u.phrases, u.patterns, u.boundary_tones, strict=True)]
+    aps = [(ap, ap.pattern, ap.boundary_tone) for u in utterances for ap in u.aps]
     assert {pattern for _, pattern, _ in aps} == set(PATTERNS)
     assert {tone for *_, tone in aps} == set(ENDINGS)
     assert all(fits(pattern, len(phrase.syllables)) for phrase, pattern, _ in aps)
@@ -57,7 +57,7 @@ def test_labels_obey_the_inventory(utterances):
 
 def test_syllables_and_aps_are_in_order(utterances):
     for utterance in utterances:
-        syllables = [syllable for phrase in utterance.phrases for syllable in phrase.syllables]
+        syllables = [syllable for phrase in utterance.aps for syllable in phrase.syllables]
         assert all(a.start_s < a.end_s <= b.start_s for a, b in pairwise(syllables))
 
 

@@ -10,10 +10,9 @@ from praat_dualglob.model.classifier import features_of, pattern_probabilities
 from praat_dualglob.model.files import load_model, model_to_bytes
 from praat_dualglob.model.heads import NEVER, LinearHead
 from praat_dualglob.training.adapting import adapt_model
-from praat_dualglob.training.data.cutting import simulate_pairs
 from praat_dualglob.training.data.labelled import Lone
-from praat_dualglob.training.examples import UNLABELLED
-from praat_dualglob.training.simulated import simulate_examples
+from praat_dualglob.training.data.simulations import simulate_pairs
+from praat_dualglob.training.examples import UNLABELLED, simulate_examples
 
 MERGED = {"LHH": "LH", "LLH": "LH"}
 

@@ -7,12 +7,12 @@ import numpy as np
 import openpyxl
 import pytest
 
-from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.errors import UsageError
 from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.model.recipe import DEFAULT, PAPER
-from praat_dualglob.training.data import read_data
-from praat_dualglob.training.data.columns import parse_columns
+from praat_dualglob.settings import Settings
+from praat_dualglob.training.data.kinds import read_data
+from praat_dualglob.training.data.sheets import parse_columns
 
 APS = [
     ("s1", "여", "영미가", "LHH", [180.5, 190.5, None, 230.5, 235.5, 240.5]),
@@ -40,14 +40,14 @@ def as_text(rows, delimiter=","):
 
 
 def voices(path, **options):
-    return [voice for own in read_data(path, **options).speakers(PAPER.tracker) for voice in own]
+    return read_data(path, **options).utterances(PAPER)
 
 
 def content(path, **options):
     return [
-        (v.speaker, v.sex, p.text, len(p.syllables), v.patterns[0], v.track.f0_hz[np.isfinite(v.track.f0_hz)].tolist())
+        (v.speaker, v.sex, p.text, len(p.syllables), p.pattern, v.track.f0_hz[np.isfinite(v.track.f0_hz)].tolist())
         for v in voices(path, **options)
-        for p in v.phrases
+        for p in v.aps
     ]
 
 
@@ -141,22 +141,22 @@ def test_a_folder_of_tables_loses_only_the_bad_one(table, tmp_path):
     table("time,f0\n0.01,200\n0.02,210\n0.03,220\n", "ann/LH/1.csv")
     table("time,f0\n0.01,150\n0.02,140\n0.03,130\n", "bo/HL/1.csv")
     table("time,f0\n0.01,150\n0.02,oops\n0.03,130\n", "bo/HL/2.csv")
-    assert [(voice.speaker, *voice.patterns) for voice in voices(tmp_path)] == [("ann", "LH"), ("bo", "HL")]
+    assert [(voice.speaker, voice.aps[0].pattern) for voice in voices(tmp_path)] == [("ann", "LH"), ("bo", "HL")]
     assert [problem.name for problem in read_data(tmp_path).problems] == ["bo/HL/2.csv"]
 
 
 def test_speakers_from_file_names_and_a_table(table):
     rows = [["file", *row[3:]] for row in wide()]
     rows[1][0], rows[2][0], rows[3][0] = "s1_a.wav", "s1_b.wav", "s2_a.wav"
-    options = CorpusOptions(speaker="prefix:2", speakers=table("speaker,sex\ns1,f\ns2,m\n", "who.csv"))
-    assert [each[:2] for each in content(table(rows), options=options)] == [each[:2] for each in CLEAN]
+    options = Settings(speaker="prefix:2", speakers=table("speaker,sex\ns1,f\ns2,m\n", "who.csv"))
+    assert [each[:2] for each in content(table(rows), settings=options)] == [each[:2] for each in CLEAN]
 
 
 @pytest.mark.parametrize(("column", "step"), [("time", 0.005), ("time_ms", 5)])
 def test_times_give_the_duration_and_the_trackers_frames(table, column, step):
     rows = [["id", "label", column, "f0"], *([1, "LH", 7 + n * step, 150 + n] for n in range(100))]
     [voice] = voices(table(rows))
-    assert voice.phrases[0].end_s == pytest.approx(0.5)
+    assert voice.aps[0].end_s == pytest.approx(0.5)
     assert read_data(table(rows)).examples(PAPER).contours.lengths.tolist() == [round(0.5 * 22050 / 256)]
 
 

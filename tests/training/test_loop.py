@@ -4,7 +4,7 @@ from itertools import islice
 import pytest
 import torch
 
-from praat_dualglob.errors import UsageError
+from praat_dualglob.errors import DualGlobError
 from praat_dualglob.training.loop import epoch_order, train_epochs
 from praat_dualglob.training.objective import DualGlob
 from tests.toy_examples import SMALL, toy_examples
@@ -66,7 +66,7 @@ def test_a_damaged_checkpoint_is_ignored(tmp_path):
 
 def test_a_checkpoint_that_cannot_be_saved_gets_a_message(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(UsageError, match="cannot be saved"):
+    with pytest.raises(DualGlobError, match="was not saved"):
         train(tmp_path / "file" / "state")
 
 

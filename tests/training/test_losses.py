@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch.nn.functional import normalize
 
-from praat_dualglob.training.losses import supcon
+from praat_dualglob.training.objective import supcon
 
 
 def plain(anchors, pool, labels, temperature, with_itself=False):

@@ -8,8 +8,7 @@ from torch.testing import assert_close
 
 from benchmarks.training import both_losses
 from praat_dualglob.model.recipe import DEFAULT, PAPER
-from praat_dualglob.training.graphs import graphed, rehearse
-from praat_dualglob.training.loop import batch_of, find_gradients, train_epochs
+from praat_dualglob.training.loop import batch_of, find_gradients, graphed, rehearse, train_epochs
 from praat_dualglob.training.objective import Batch, DualGlob
 from tests.toy_examples import SMALL, toy_examples
 

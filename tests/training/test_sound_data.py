@@ -9,15 +9,15 @@ import parselmouth
 import pytest
 
 from praat_dualglob.cli import main
-from praat_dualglob.corpus.grids import read_grid
-from praat_dualglob.corpus.options import CorpusOptions
-from praat_dualglob.corpus.tiers import Item, Tier
 from praat_dualglob.errors import UsageError
 from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS
 from praat_dualglob.model.recipe import DEFAULT, PAPER
-from praat_dualglob.training.data import read_data
-from praat_dualglob.training.data.cache import cache_folder, cached_pitch, trim_cache
-from praat_dualglob.training.data.provenance import COPIED, UNCHECKED
+from praat_dualglob.settings import Settings
+from praat_dualglob.textgrid.grid import read_grid
+from praat_dualglob.textgrid.tiers import Item, Tier
+from praat_dualglob.training.data.cache import cached_pitch, pitch_folder, trim_cache
+from praat_dualglob.training.data.kinds import read_data
+from praat_dualglob.training.data.textgrids import COPIED, UNCHECKED
 
 
 @pytest.fixture(autouse=True)
@@ -111,8 +111,8 @@ def test_labels_make_aps_of_words(corpus):
     expected = texts(corpus, "AP")
     for path in grids(corpus):
         put(path, [replace(tier(path, "syllable"), name="words")], remove=["AP", "syllable"])
-    speakers = read_data(corpus, label_tier="pattern").speakers(DEFAULT.tracker)
-    found = [phrase.text for voices in speakers for voice in voices for phrase in voice.phrases]
+    utterances = read_data(corpus, label_tier="pattern").utterances(DEFAULT)
+    found = [ap.text for utterance in utterances for ap in utterance.aps]
     assert [text.replace(" ", "") for text in found] == [text.replace(" ", "") for text in expected]
 
 
@@ -153,7 +153,7 @@ def test_speakers_named_by_their_tiers_get_their_sex(corpus, tmp_path):
     named = [replace(each, name=f"{who} - {each.name}", number=0) for who in ("Minji", "Junho") for each in old]
     put(path, named, remove=[each.name for each in old])
     (tmp_path / "who.csv").write_text("speaker,sex\nMinji,F\nJunho,M\n")
-    data = read_data(path, label_tier="pattern", options=CorpusOptions(speakers=tmp_path / "who.csv"))
+    data = read_data(path, label_tier="pattern", settings=Settings(speakers=tmp_path / "who.csv"))
     found = data.examples(DEFAULT)
     assert set(zip(found.speakers, found.sexes, strict=True)) == {("Minji", "F"), ("Junho", "M")}
 
@@ -195,7 +195,7 @@ def test_clips_labelled_by_a_table(tmp_path):
     rows = "1;ann;LH;2\nC:\\data\\wav\\bo\\1.WAV;bo;HL;3\n2.wav;bo;l h l h;5\ngone.wav;bo;LH;2\nlong;bo;LH;2\n"
     (folder / "labels.csv").write_text("File;Speaker;Pattern;Syllables\n" + rows)
     elsewhere = shutil.copy(folder / "labels.csv", tmp_path / "cache.csv")
-    for data in (read_data(folder), read_data(elsewhere, options=CorpusOptions(audio=folder))):
+    for data in (read_data(folder), read_data(elsewhere, settings=Settings(audio=folder))):
         assert labels(data) == ["LH", "HL", "LHLH"]
         assert data.examples(DEFAULT).contours.syllables.tolist() == [2, 3, 5]
         assert [problem.name for problem in data.problems] == ["gone.wav", "wav/bo/long.wav"]
@@ -206,21 +206,21 @@ def test_a_clips_number_may_have_lost_its_zeros(tmp_path):
     for name in ("007.wav", "08.wav", "8.wav"):
         glide(tmp_path / "clips" / name, 180, 260)
     (tmp_path / "clips" / "labels.csv").write_text("file,label\n7,LH\n8,HL\n")
-    assert [source.name for source in read_data(tmp_path / "clips").sources] == ["007.wav", "8.wav"]
+    assert [each.aps[0].pattern for each in read_data(tmp_path / "clips").utterances(DEFAULT)] == ["LH", "HL"]
 
 
 def pitch_hz(path, settings=PAPER.tracker, method="pyin"):
-    return cached_pitch(path, settings, method=method, channel=None).track.f0_hz
+    return cached_pitch(path, settings, method=method, channel=None)[0].f0_hz
 
 
 def test_the_cache_serves_a_sound_again_and_never_a_changed_one(tmp_path):
     sound = glide(tmp_path / "a.wav", 150, 150)
     status, first = sound.stat(), pitch_hz(sound)
-    [entry] = cache_folder().iterdir()
+    [entry] = pitch_folder().iterdir()
     entry.chmod(0o444)
     os.utime(entry, (0, 0))
     np.testing.assert_array_equal(pitch_hz(shutil.copy(sound, tmp_path / "b.wav")), first)
-    assert list(cache_folder().iterdir()) == [entry]
+    assert list(pitch_folder().iterdir()) == [entry]
     assert entry.stat().st_mtime > 0
     entry.chmod(0o644)
 
@@ -229,13 +229,13 @@ def test_the_cache_serves_a_sound_again_and_never_a_changed_one(tmp_path):
     assert np.nanmedian(pitch_hz(sound)) == pytest.approx(300, rel=0.01)
     assert len(pitch_hz(sound, DEFAULT.tracker)) != len(first)
     pitch_hz(sound, method="praat")
-    assert len(list(cache_folder().iterdir())) == 4
+    assert len(list(pitch_folder().iterdir())) == 4
 
 
 def test_a_damaged_or_closed_cache_costs_only_time(tmp_path, monkeypatch):
     sound = glide(tmp_path / "a.wav", 150, 200)
     expected = pitch_hz(sound)
-    [entry] = cache_folder().iterdir()
+    [entry] = pitch_folder().iterdir()
     entry.write_bytes(entry.read_bytes()[:-12])
     np.testing.assert_array_equal(pitch_hz(sound), expected)
     monkeypatch.setenv("PRAAT_DUALGLOB_CACHE", str(sound))
@@ -243,9 +243,9 @@ def test_a_damaged_or_closed_cache_costs_only_time(tmp_path, monkeypatch):
 
 
 def test_the_cache_drops_what_was_used_longest_ago():
-    cache_folder().mkdir(parents=True)
+    pitch_folder().mkdir(parents=True)
     for age, name in enumerate(["new.f0", "middle.f0", "old.f0", "not-ours.txt"]):
-        (cache_folder() / name).write_bytes(bytes(10_000))
-        os.utime(cache_folder() / name, (1000 - age, 1000 - age))
+        (pitch_folder() / name).write_bytes(bytes(10_000))
+        os.utime(pitch_folder() / name, (1000 - age, 1000 - age))
     trim_cache(limit_bytes=25_000)
-    assert {path.name for path in cache_folder().iterdir()} == {"new.f0", "middle.f0", "not-ours.txt"}
+    assert {path.name for path in pitch_folder().iterdir()} == {"new.f0", "middle.f0", "not-ours.txt"}

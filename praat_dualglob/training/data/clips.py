@@ -1,20 +1,23 @@
 """One sound clip for each AP, with the labels in a table or in the clips' paths."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from praat_dualglob.corpus.discovery import AMBIGUOUS, NO_SOUND, Problem
-from praat_dualglob.corpus.file_names import SOUND_SUFFIXES, as_excel_saves, fold
-from praat_dualglob.corpus.tiers import Item
-from praat_dualglob.errors import DualGlobError
+from praat_dualglob.corpus.discovery import AMBIGUOUS, NO_SOUND, Recording
+from praat_dualglob.errors import DualGlobError, Problem
 from praat_dualglob.pitch.track import TrackerSettings
+from praat_dualglob.runner import map_corpus, workers_for
+from praat_dualglob.settings import Settings
+from praat_dualglob.storage.names import as_excel_saves, file_key, fold
+from praat_dualglob.textgrid.tiers import Item
 from praat_dualglob.training.data.cache import cached_pitch
-from praat_dualglob.training.data.labelled import CLIPS, LabelledData, Source
-from praat_dualglob.training.data.lone_phrases import Describer, LonePhrase, describe, read_paths
+from praat_dualglob.training.data.labelled import CLIPS, LabelledData
+from praat_dualglob.training.data.lone import Describer, describe, lone_ap, placed, read_paths
 from praat_dualglob.training.data.sheets import Sheet
-from praat_dualglob.training.examples import LabelledVoice
+from praat_dualglob.utterance import Label, Utterance
+from praat_dualglob.workers import Progress, Task
 
 LONGEST_CLIP_S = 10
 _AUDIBLE_DB = 35  # below the loudest frame
@@ -26,28 +29,33 @@ def read_clips(
     sounds: Sequence[Path],
     table: tuple[str, Sheet] | None,
     describer: Describer,
-    *,
-    pitch: str,
-    channel: int | None,
+    settings: Settings,
+    jobs: int | None,
 ) -> LabelledData:
     """`sounds` lie under `root`; `table` is the name and content of the table of labels, if there is one."""
     names = [sound.relative_to(root).as_posix() for sound in sounds]
     by_path = dict(zip(names, read_paths(names, fold_labels=describer.fold_labels), strict=True))
     problems: list[Problem] = []
-    phrases = _from_table(*table, by_path, describer, problems) if table else _from_paths(by_path, describer)
-    sources = [
-        Source(name, partial(_with_pitch, root, name, phrase, pitch, channel)) for name, phrase in phrases.items()
-    ]
+    clips = _from_table(*table, by_path, describer, problems) if table else _from_paths(by_path, describer)
+    recordings = [Recording((root / name).with_suffix(".TextGrid"), root / name, name, "", "") for name in clips]
+
+    def read(tracker: TrackerSettings, progress: Progress) -> Iterator[list[Utterance] | Problem]:
+        def task_for(each: Recording) -> Task:
+            return partial(_with_pitch, root / each.name, clips[each.name], settings, tracker)
+
+        with workers_for(recordings, jobs) as workers:
+            yield from map_corpus(workers, task_for, recordings, progress)
+
     return LabelledData(
-        CLIPS, sources, True, problems, describer.skipped, lone=describe(phrases.values(), has_sound=True)
+        CLIPS, len(clips), read, True, problems, describer.skipped, lone=describe(clips.values(), has_sound=True)
     )
 
 
-def _from_paths(by_path: dict[str, tuple[str, str]], describer: Describer) -> dict[str, LonePhrase]:
+def _from_paths(by_path: dict[str, tuple[str, str]], describer: Describer) -> dict[str, Utterance]:
     phrases = {}
     for name, (pattern, folders) in by_path.items():
         if pattern:
-            phrases[name] = LonePhrase(pattern, None, *describer.speaker("", name, default=folders))
+            phrases[name] = lone_ap(Label(pattern), *describer.speaker("", name, default=folders))
         else:
             reason = "a sound with no TextGrid, no table of files and labels, and no folder named for its pattern"
             describer.skipped.add(reason, name)
@@ -56,26 +64,26 @@ def _from_paths(by_path: dict[str, tuple[str, str]], describer: Describer) -> di
 
 def _from_table(
     table: str, sheet: Sheet, by_path: dict[str, tuple[str, str]], describer: Describer, problems: list[Problem]
-) -> dict[str, LonePhrase]:
+) -> dict[str, Utterance]:
     by_ending, by_whole, by_number = defaultdict(list), defaultdict(list), defaultdict(list)
     for name in by_path:
-        parts = _parts(name)
+        parts = file_key(name)
         by_whole[parts].append(name)
         for first in range(len(parts)):
             by_ending[parts[first:]].append(name)
         if parts[-1].isdecimal():
             by_number[as_excel_saves(parts[-1])].append(name)
-    phrases: dict[str, LonePhrase] = {}
+    phrases: dict[str, Utterance] = {}
     listed = set()
     for row in sheet.rows:
         file, where = sheet.cell(row, "file"), f"{sheet.unit} {row.line} of {table}"
-        parts = _parts(file)
+        parts = file_key(file)
         # The table may give less of the path, or more: that of the computer where it was made.
         longer = (by_whole[parts[first:]] for first in range(len(parts)) if parts[first:] in by_whole)
         found = by_whole.get(parts) or by_ending.get(parts) or next(longer, by_number.get(file, []))
         if len(found) > 1:
             own = fold(sheet.cell(row, "speaker"))
-            found = [name for name in found if own in _parts(name)[:-1]] or found
+            found = [name for name in found if own in file_key(name)[:-1]] or found
             found = [name for name in found if fold(name).endswith(fold(PurePosixPath(file).suffix))] or found
         listed.update(found)
         phrase = describer.from_row(sheet, row, table, speaker=by_path[found[0]][1] if found else "")
@@ -95,19 +103,12 @@ def _from_table(
     return phrases
 
 
-def _parts(file: str) -> tuple[str, ...]:
-    path = PurePosixPath(fold(file).replace("\\", "/"))
-    return (path.with_suffix("") if path.suffix in SOUND_SUFFIXES else path).parts
-
-
-def _with_pitch(
-    root: Path, name: str, phrase: LonePhrase, pitch: str, channel: int | None, tracker: TrackerSettings
-) -> list[LabelledVoice]:
-    track, start_s, end_s, digest = cached_pitch(root / name, tracker, method=pitch, channel=channel)
-    if end_s - start_s > LONGEST_CLIP_S:
+def _with_pitch(sound: Path, clip: Utterance, settings: Settings, tracker: TrackerSettings) -> list[Utterance]:
+    track, digest = cached_pitch(sound, tracker, method=settings.method, channel=settings.channel)
+    if (duration_s := len(track.f0_hz) * track.step_s) > LONGEST_CLIP_S + track.step_s:
         raise DualGlobError(
-            f"the clip lasts {end_s - start_s:.0f} s, too long for one AP. Cut it, or mark its APs in a TextGrid."
+            f"the clip lasts {duration_s:.0f} s, too long for one AP. Cut it, or mark its APs in a TextGrid."
         )
     audible_s = track.times_s[track.intensity_db >= track.intensity_db.max() - _AUDIBLE_DB]
-    span = Item(float(audible_s[0]) - track.step_s / 2, float(audible_s[-1]) + track.step_s / 2, "")
-    return [phrase.voice(track, span, file=name, identity=digest[:_FINGERPRINT_DIGITS])]
+    span = Item(float(audible_s[0]) - track.step_s / 2, float(audible_s[-1]) + track.step_s / 2)
+    return [placed(clip, track, span, digest[:_FINGERPRINT_DIGITS])]

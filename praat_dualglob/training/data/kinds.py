@@ -2,31 +2,19 @@
 
 import os
 from collections.abc import Sequence
-from itertools import groupby
 from pathlib import Path
 
-from praat_dualglob.corpus.discovery import Problem
-from praat_dualglob.corpus.file_names import GRID_SUFFIX, SOUND_SUFFIXES, fold
 from praat_dualglob.corpus.folders import Folder, walk
-from praat_dualglob.corpus.options import CorpusOptions
 from praat_dualglob.corpus.speakers import load_speakers
-from praat_dualglob.errors import DualGlobError, UsageError
-from praat_dualglob.training.data.bare_pitch import BarePitch, bare_pitches
-from praat_dualglob.training.data.columns import Columns, list_columns
-from praat_dualglob.training.data.contour_tables import Contour, read_contours
-from praat_dualglob.training.data.labelled import (
-    CONTOURS,
-    CORPUS,
-    SIMULATION,
-    UNREADABLE,
-    LabelledData,
-    Progress,
-    Skipped,
-    Source,
-)
-from praat_dualglob.training.data.lone_phrases import Describer, describe, read_paths
-from praat_dualglob.training.data.sheets import TABLE_SUFFIXES, Sheet, read_arrays, read_sheet
+from praat_dualglob.errors import DualGlobError, Problem, UsageError
+from praat_dualglob.settings import Settings
+from praat_dualglob.storage.names import GRID_SUFFIX, SOUND_SUFFIXES, fold
+from praat_dualglob.training.data.labelled import CORPUS, UNREADABLE, LabelledData, Skipped
+from praat_dualglob.training.data.lone import Describer, read_paths
+from praat_dualglob.training.data.sheets import TABLE_SUFFIXES, Columns, Sheet, list_columns, read_arrays, read_sheet
 from praat_dualglob.training.data.simulations import MARK, read_simulation
+from praat_dualglob.training.data.tables import Contour, contour_data, read_contours
+from praat_dualglob.workers import Progress, unwatched
 
 _KINDS = "TextGrids with sounds, sound clips of single APs, or a table of F0 contours (CSV, TSV, xlsx or npz)"
 _NOTES = ("readme", "license", "licence", "requirements", "~$")  # text files that are no data, and Excel's locks
@@ -40,38 +28,30 @@ def read_data(
     fold_labels: bool = False,
     columns: Columns | None = None,
     step_s: float | None = None,
-    options: CorpusOptions | None = None,
-    pitch: str = "pyin",
+    settings: Settings | None = None,
     jobs: int | None = None,
-    on_progress: Progress = lambda done, total: None,
+    on_progress: Progress = unwatched,
 ) -> LabelledData:
     """Read the labels in `source`; pitch is tracked when a recipe first asks for examples.
 
     `columns` maps roles, such as "speaker", to a table's own names, and `step_s` is the time between its frames.
     In a table, `label_tier` and `boundary_tier` name columns.
     """
-    source, options = Path(source).expanduser(), options or CorpusOptions()
+    source, settings = Path(source).expanduser(), settings or Settings()
     if is_corpus(source):
         from praat_dualglob.training.data.textgrids import read_corpus
 
         if columns:
             raise UsageError(f"--column is for tables, but {source} holds {CORPUS}. Give the table itself.")
         data = read_corpus(
-            source,
-            options,
-            label_tier=label_tier,
-            boundary_tier=boundary_tier,
-            fold=fold_labels,
-            pitch=pitch,
-            on_progress=on_progress,
+            source, settings, (label_tier, boundary_tier), fold=fold_labels, jobs=jobs, on_progress=on_progress
         )
     else:
         named = {role: name for role, name in (("label", label_tier), ("boundary", boundary_tier)) if name}
-        describer = Describer(load_speakers(options), Skipped(), fold_labels)
-        data = _Reader(named, dict(columns or {}), options, describer, pitch, step_s).read(source)
-    if not data.sources:
+        describer = Describer(load_speakers(settings), Skipped(), fold_labels)
+        data = _Reader(named, dict(columns or {}), settings, describer, jobs, step_s).read(source)
+    if not data.files:
         raise data.nothing_usable()
-    data.jobs = jobs
     return data
 
 
@@ -91,13 +71,13 @@ class _Reader:
         self,
         tiers: dict[str, str],
         columns: dict[str, str],
-        options: CorpusOptions,
+        settings: Settings,
         describer: Describer,
-        pitch: str,
+        jobs: int | None,
         step_s: float | None,
     ) -> None:
-        self._tiers, self._columns, self._options = tiers, columns, options
-        self._describer, self._pitch, self._step_s = describer, pitch, step_s
+        self._tiers, self._columns, self._settings = tiers, columns, settings
+        self._describer, self._jobs, self._step_s = describer, jobs, step_s
 
     def read(self, source: Path) -> LabelledData:
         if source.is_dir():
@@ -106,13 +86,11 @@ class _Reader:
             raise UsageError(f"{source} is no kind of data that can be read. Give {_KINDS}.")
         try:
             if fold(source.suffix) == ".npz" and MARK in (arrays := read_arrays(source)):
-                return LabelledData(
-                    SIMULATION, [read_simulation(arrays, source.name)], self._options.speaker is not None
-                )
+                return read_simulation(arrays, pooled=self._settings.speaker is not None)
             sheet = self._sheet(source)
             if sheet.has_pitch or "file" not in sheet.roles:
                 return self._contours([(source.name, each) for each in self._rows(sheet, source.name)], [])
-            root = self._options.audio or source.parent
+            root = self._settings.audio or source.parent
             return self._clips(root, _sounds(list(walk(root, ()))), (source.name, sheet))
         except UsageError:
             raise
@@ -152,7 +130,7 @@ class _Reader:
         return self._contours(contours, problems)
 
     def _tables(self, folder: Path) -> list[Path]:
-        speakers = self._options.speakers and self._options.speakers.resolve()
+        speakers = self._settings.speakers and self._settings.speakers.resolve()
         files = (path for path in folder.iterdir() if fold(path.suffix) in TABLE_SUFFIXES and path.is_file())
         return [path for path in files if not fold(path.name).startswith((".", *_NOTES)) and path.resolve() != speakers]
 
@@ -164,7 +142,7 @@ class _Reader:
             return False
 
     def _sheet(self, path: Path, *, needs_label: bool = True) -> Sheet:
-        return read_sheet(path, self._tiers | self._columns, encoding=self._options.encoding, needs_label=needs_label)
+        return read_sheet(path, self._tiers | self._columns, encoding=self._settings.encoding, needs_label=needs_label)
 
     def _rows(self, sheet: Sheet, name: str, *, label: str = "", speaker: str = "") -> list[Contour]:
         if not sheet.has_pitch:
@@ -175,19 +153,12 @@ class _Reader:
         return read_contours(sheet, name, self._describer, label=label, speaker=speaker)
 
     def _contours(self, contours: list[tuple[str, Contour]], problems: list[Problem]) -> LabelledData:
-        def source(name: str, pitches: Sequence[BarePitch]) -> Source:
-            return Source(name, lambda tracker: [each.voice(tracker) for each in pitches])
-
-        skipped = self._describer.skipped
-        pitches = bare_pitches(contours, skipped, step_s=self._step_s)
-        sources = [source(name, list(own)) for name, own in groupby(pitches, lambda each: each.file)]
-        lone = describe([each.contour.phrase for each in pitches], has_sound=False)
-        return LabelledData(CONTOURS, sources, True, problems, skipped, lone=lone)
+        return contour_data(contours, problems, self._describer.skipped, step_s=self._step_s)
 
     def _clips(self, root: Path, sounds: list[Path], table: tuple[str, Sheet] | None) -> LabelledData:
-        from praat_dualglob.training.data.clips import read_clips
+        from praat_dualglob.training.data.clips import read_clips  # Contours need no sound library.
 
-        return read_clips(root, sounds, table, self._describer, pitch=self._pitch, channel=self._options.channel)
+        return read_clips(root, sounds, table, self._describer, self._settings, self._jobs)
 
 
 def _sounds(folders: Sequence[Folder]) -> list[Path]:

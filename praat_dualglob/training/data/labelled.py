@@ -1,32 +1,21 @@
 """Labelled data as read once, from which each recipe makes its own examples."""
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from praat_dualglob.corpus.discovery import Problem
-from praat_dualglob.errors import DualGlobError, UsageError
-from praat_dualglob.ktobi.patterns import ENDINGS
+from praat_dualglob.contours.inputs import with_pooled_range
+from praat_dualglob.errors import Problem, UsageError
 from praat_dualglob.model.recipe import Recipe
 from praat_dualglob.pitch.track import TrackerSettings
-from praat_dualglob.training.examples import Examples, LabelledVoice, examples_of, join_examples
+from praat_dualglob.training.examples import Examples, examples_of
+from praat_dualglob.utterance import Utterance
+from praat_dualglob.workers import Progress, unwatched
 
 CORPUS, CLIPS, CONTOURS, SIMULATION = "TextGrids", "sound clips", "F0 contours", "simulated contours"
 UNREADABLE = "unreadable"
 UNNAMED = "(unnamed)"  # the speaker, where the data does not say
 _MOST_PROBLEMS_SHOWN = 5
-
-Progress = Callable[[float, float], None]
-
-
-@dataclass(frozen=True)
-class Source:
-    """One file's labelled voices, with their pitch as a tracker's settings ask."""
-
-    name: str
-    voices: Callable[[TrackerSettings], list[LabelledVoice]]
 
 
 @dataclass(frozen=True)
@@ -55,58 +44,42 @@ class Skipped:
 
 @dataclass
 class LabelledData:
-    """`problems` holds the files that failed, and grows when pitch is tracked. `pooled` is as in `examples_of`."""
+    """`read` gives each file's utterances with their pitch, or its problem. `problems` grows when it is called."""
 
     kind: str
-    sources: Sequence[Source]
-    pooled: bool
+    files: int
+    read: Callable[[TrackerSettings, Progress], Iterable[list[Utterance] | Problem]]
+    pooled: bool  # a speaker's range is taken over all their utterances
     problems: list[Problem] = field(default_factory=list)
     skipped: Skipped = field(default_factory=Skipped)
     selected: bool = False  # the labels are of APs that a person picked after seeing the model's answers
     lone: Lone | None = None
-    jobs: int | None = None
-    _tracked: dict[TrackerSettings, list[list[LabelledVoice]]] = field(default_factory=dict, repr=False)
+    _tracked: dict[TrackerSettings, list[list[Utterance]]] = field(default_factory=dict, repr=False)
 
-    def examples(self, recipe: Recipe, *, on_progress: Progress = lambda done, total: None) -> Examples:
+    def examples(self, recipe: Recipe, *, on_progress: Progress = unwatched) -> Examples:
         """The labelled APs, speaker by speaker. Every recipe gets the same APs in the same order."""
-        parts = []
-        for voices in self.speakers(recipe.tracker, on_progress=on_progress):
-            are_clips = self.kind == SIMULATION and all(len(voice.phrases) == 1 for voice in voices)
-            parts.append(examples_of(voices, recipe, pooled=self.pooled or recipe.pools_speakers or are_clips))
-        return join_examples(parts)
+        return examples_of(self.utterances(recipe, on_progress=on_progress), recipe)
 
-    def speakers(
-        self, tracker: TrackerSettings, *, on_progress: Progress = lambda done, total: None
-    ) -> list[list[LabelledVoice]]:
-        """Each speaker's voices, with their pitch."""
-        if tracker not in self._tracked:
-            self._tracked[tracker] = self._track(tracker, on_progress)
-        return self._tracked[tracker]
+    def utterances(self, recipe: Recipe, *, on_progress: Progress = unwatched) -> list[Utterance]:
+        """Whole, with their unlabelled APs, as the recipe's model is to get them."""
+        if recipe.tracker not in self._tracked:
+            self._tracked[recipe.tracker] = self._by_speaker(self.read(recipe.tracker, on_progress))
+        utterances = []
+        for own in self._tracked[recipe.tracker]:
+            are_clips = self.kind == SIMULATION and all(len(each.aps) == 1 for each in own)
+            utterances += with_pooled_range(own) if self.pooled or recipe.pools_speakers or are_clips else own
+        return utterances
 
-    def _track(self, tracker: TrackerSettings, on_progress: Progress) -> list[list[LabelledVoice]]:
-        def attempt(source: Source) -> list[LabelledVoice] | Problem:
-            try:
-                return source.voices(tracker)
-            except UsageError:
-                raise
-            except DualGlobError as error:
-                return Problem(source.name, UNREADABLE, str(error))
-
-        by_speaker, sound = defaultdict(list), []
-        pool = ThreadPoolExecutor(self.jobs or os.cpu_count())  # The trackers release the GIL.
-        try:
-            for done, (source, result) in enumerate(zip(self.sources, pool.map(attempt, self.sources), strict=True), 1):
-                on_progress(done, len(self.sources))
-                if isinstance(result, Problem):
-                    self.problems.append(result)
-                    continue
-                sound.append(source)
-                for voice in result:
-                    by_speaker[voice.speaker].append(voice)
-        finally:
-            pool.shutdown(cancel_futures=True)
-        self.sources = sound
-        if not sound:
+    def _by_speaker(self, results: Iterable[list[Utterance] | Problem]) -> list[list[Utterance]]:
+        by_speaker, known, self.files = defaultdict(list), set(self.problems), 0
+        for result in results:
+            if isinstance(result, Problem):
+                self.problems += [] if result in known else [result]
+                continue
+            self.files += 1
+            for utterance in result:
+                by_speaker[utterance.speaker].append(utterance)
+        if not by_speaker:
             raise self.nothing_usable()
         return list(by_speaker.values())
 
@@ -118,8 +91,3 @@ class LabelledData:
         return UsageError(
             "\n".join([f"no labelled AP can be used in these {self.kind}.", *self.skipped.lines(), *causes])
         )
-
-
-def known_ending(ending: str | None) -> str | None:
-    """None for the rare boundary tones that the tool does not write."""
-    return ending if ending in ENDINGS else None

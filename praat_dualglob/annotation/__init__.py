@@ -1,1 +1,0 @@
-"""From a recording or a corpus to tiers and a table."""

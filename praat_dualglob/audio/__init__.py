@@ -1,0 +1,1 @@
+"""Sounds, as Praat reads them."""

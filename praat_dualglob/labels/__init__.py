@@ -1,0 +1,1 @@
+"""The `dg-` tiers (read, merge, write), and people's own tiers of labels."""

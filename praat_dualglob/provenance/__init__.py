@@ -1,0 +1,1 @@
+"""How results were made: recorded, and taken up again by a rerun."""

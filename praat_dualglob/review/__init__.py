@@ -1,0 +1,1 @@
+"""Which APs a person is shown, and writing their decisions into the tiers."""

@@ -1,0 +1,1 @@
+"""Text, tables, and writing files without losing any."""

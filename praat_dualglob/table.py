@@ -1,0 +1,130 @@
+"""The table: one row per AP, for R and for spreadsheets."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from math import isfinite, log2, nan
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from praat_dualglob.contours.cleaning import clean_pitch, pitch_at
+from praat_dualglob.corpus.discovery import Recording
+from praat_dualglob.ktobi.hangul import onset_class
+from praat_dualglob.ktobi.patterns import PATTERNS, is_boundary_tone
+from praat_dualglob.pipeline import Annotation
+from praat_dualglob.storage.outputs import check_output, write_output
+from praat_dualglob.utterance import AP, Tone
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+Cell = str | int | float | None
+_FIRST = "file speaker start end text syllables pattern confidence runner_up boundary_tone flags predicted source"
+_SLOTS = ("initial", "plus_h", "l_plus", "final")
+_MARK = "\ufeff"  # Without it, Korean Excel reads the file as CP949.
+MOST_F0_POINTS = 1000
+
+
+def columns(f0_points: int = 0) -> list[str]:
+    return [
+        *_FIRST.split(),
+        *("sex", "onset", "ip_position", "predicted_boundary_tone"),
+        *(f"p_{pattern}" for pattern in PATTERNS),
+        *(f"{slot}_{measure}" for slot in _SLOTS for measure in ("time", "hz", "st")),
+        *(f"f0_{number}" for number in range(1, f0_points + 1)),
+    ]
+
+
+def table_rows(annotation: Annotation, recording: Recording, *, f0_points: int = 0) -> list[list[Cell]]:
+    """The cells of `columns(f0_points)` for each AP; None is a missing value."""
+    rows = []
+    for utterance in annotation.utterances:
+        speaker, sex = utterance.voice or recording.speaker, recording.speaker_of(utterance.voice)[1]
+        own = [_row(ap, recording.name, speaker, sex) for ap in utterance.aps]
+        if f0_points:
+            clean = clean_pitch(utterance.track, utterance.aps)
+            for ap, row in zip(utterance.aps, own, strict=True):
+                step_s = (ap.end_s - ap.start_s) / f0_points
+                times_s = [ap.start_s + (n + 0.5) * step_s for n in range(f0_points)]
+                row += [round(hz, 1) if isfinite(hz) else None for hz in pitch_at(utterance.track, clean, ap, times_s)]
+        rows += own
+    return rows
+
+
+def _row(ap: AP, file: str, speaker: str, sex: str) -> list[Cell]:
+    answer = ap.prediction
+    assert answer
+    chances = answer.probabilities
+    cells: list[Cell] = [
+        file,
+        speaker,
+        round(ap.start_s, 6),
+        round(ap.end_s, 6),
+        ap.text,
+        len(ap.syllables),
+        ap.pattern,
+        answer.confidence and round(answer.confidence, 4),
+        answer.runner_up,
+        ap.boundary_tone,
+        " ".join(ap.flags),
+        answer.pattern,
+        "person" if ap.label else "model",
+        sex,
+        onset_class(ap.text),
+        "final" if ap.ip_final else "medial",
+        answer.boundary_tone,
+        *[round(chances[pattern], 4) if pattern in chances else None for pattern in PATTERNS],
+        *_tone_cells(ap.tones),
+    ]
+    return [None if cell == "" else cell for cell in cells]
+
+
+def _tone_cells(tones: Sequence[Tone]) -> Iterator[Cell]:
+    by_slot = {}
+    for tone in tones:
+        slot = {"L": "initial", "H": "initial", "+H": "plus_h", "L+": "l_plus"}.get(tone.symbol)
+        by_slot[slot or ("final" if tone.symbol.endswith("a") or is_boundary_tone(tone.symbol) else "")] = tone
+    for found in map(by_slot.get, _SLOTS):
+        yield round(found.time_s, 6) if found else None
+        f0_hz = found.f0_hz if found else nan
+        yield from (round(f0_hz, 1), round(12 * log2(f0_hz / 100), 2)) if isfinite(f0_hz) else (None, None)
+
+
+def check_table_path(path: Path) -> None:
+    check_output("--table", path, "aps.csv", _FIRST.replace(" ", ",").encode())
+
+
+def write_table(path: Path, parts: Iterable[bytes], f0_points: int) -> str:
+    """`parts` come from `csv_bytes`. Returns what to tell the user about a backup, or nothing."""
+    return write_output(path, b"".join([_MARK.encode(), csv_bytes([columns(f0_points)]), *parts]))
+
+
+def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [
+            f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+            for cell in row
+        ]
+        for row in rows
+    )
+    return text.getvalue().encode(errors="backslashreplace")
+
+
+def data_frame(rows: Sequence[Sequence[Cell]], f0_points: int) -> "pd.DataFrame":
+    """A column has the same type whatever it holds, even if that is nothing."""
+    import pandas as pd
+
+    names, text = columns(f0_points), pd.StringDtype("python", na_value=np.nan)
+    return pd.DataFrame(rows, columns=names, dtype=object).astype({name: _number_type(name) or text for name in names})
+
+
+def _number_type(name: str) -> object:
+    if name == "syllables":
+        return np.int64
+    is_measure = name.startswith(("p_", "f0_")) or name.endswith(("_time", "_hz", "_st"))
+    return np.float64 if is_measure or name in ("start", "end", "confidence") else None

@@ -1,0 +1,1 @@
+"""TextGrids: read without loss, changed in memory, and printed as they were stored."""
