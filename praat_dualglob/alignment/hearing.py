@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from threadpoolctl import ThreadpoolController
 
-from praat_dualglob.alignment.states import ALL_STATES, ANY_CONSONANT, ANY_VOWEL, OUTPUTS, VOWEL_STATES
+from praat_dualglob.alignment.states import ALL_STATES, ANY_CONSONANT, ANY_VOWEL, OUTPUTS, SILENCE, VOWEL_STATES
 
 Floats = NDArray[np.float32]
 Weights = Mapping[str, Floats]
@@ -20,7 +20,7 @@ Weights = Mapping[str, Floats]
 WEIGHTS_FILE = Path(__file__).with_name("aligner.safetensors")
 STEP_S = 0.01
 BANDS = 40
-LAYERS = ((5, 1), (3, 2), (3, 3), (3, 1))  # kernel and dilation; each layer but the first adds to its input
+LAYERS = ((5, 1), (3, 2), (3, 4), (3, 7))  # kernel and dilation; each layer but the first adds to its input
 
 _SR = 16000
 _HOP, _WINDOW, _FFT = 160, 400, 512
@@ -33,7 +33,7 @@ _WHOLE_SHARE = 0.02  # of the whole sound in each local mean, so that a long pau
 _FLOOR = -12.0  # below a band's mean, in natural log units of power
 _SILENT_POWER = 1e-12
 _WORST_COST = 12.0  # so that one odd frame cannot decide
-_PRIOR_WEIGHT = 0.7
+_SILENCE_ODDS = 2.0  # With all states equally likely, words would spread into the pauses.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +64,10 @@ def hear(blocks: Iterable[Floats], sr: float, *, start_s: float, weights: Weight
 
 
 def band_powers(blocks: Iterable[Floats], sr: float) -> Floats:
-    """The power in each mel band, as (frames, bands)."""
+    """The power in each mel band, as (frames, bands). A window starts where its frame does, as in Kaldi's aligners."""
     window, filters = _analysis()
-    margin = np.zeros((_WINDOW - _HOP) // 2, np.float32)
-    rest, parts = margin, [np.zeros((0, BANDS), np.float32)]
-    for piece in chain(_resampled(blocks, sr), [margin]):
+    rest, parts = np.zeros(0, np.float32), [np.zeros((0, BANDS), np.float32)]
+    for piece in chain(_resampled(blocks, sr), [np.zeros(_WINDOW - _HOP, np.float32)]):
         samples = np.concatenate([rest, piece])
         count = max((len(samples) - _WINDOW) // _HOP + 1, 0)
         rest = samples[count * _HOP :]
@@ -98,7 +97,8 @@ def state_costs(features: Floats, weights: Weights) -> Floats:
     for first in range(0, len(features), _CHUNK):
         rows = np.arange(first - _REACH, min(first + _CHUNK, len(features)) + _REACH)
         scores = _network(features.take(rows, axis=0, mode="clip"), weights)
-        scores -= _PRIOR_WEIGHT * weights["log_prior"]
+        scores -= weights["log_prior"]
+        scores[:, SILENCE] += _SILENCE_ODDS
         chunk = costs[first : first + _CHUNK]
         np.minimum(scores.max(axis=1, keepdims=True) - scores, _WORST_COST, out=chunk[:, :OUTPUTS])
         chunk[:, ANY_CONSONANT] = chunk[:, : VOWEL_STATES.start].min(axis=1)

@@ -15,7 +15,7 @@ from praat_dualglob.pitch.simd import Integers, kernel
 GAP_PLACES = 2  # before, between and after the words: a pause, then other speech
 
 _PAUSE_COST = 4.0
-_HURRY_COST = 3.0  # of missing out one state, as fast speech does
+_HURRY_COST = 10.0  # of missing out one state, as fast speech does
 _OTHER_PAUSE_COST = 0.2  # for each silent frame within other speech
 
 # How the path came to a place, and to the gap before a word.

@@ -20,7 +20,7 @@ _MOST_SYLLABLES_PER_S = 20
 _WORST_FIT = 3.0  # a word's mean cost for each frame
 _DOUBT = 20.0  # a cost beyond that which even a short word may run up by chance
 _SPEECH_COST = 2.0  # of silence, in a frame of speech
-_SHORTEST_PAUSE = 5  # frames
+_SHORTEST_PAUSE, _LEAD_IN = 5, 2  # frames
 _SHORTEST_UNLABELLED, _LONGEST_BRIDGED = 10, 30  # frames
 
 # A long sound is cut at anchors, which are found a window at a time.
@@ -89,7 +89,7 @@ def align_text(heard: Heard, text: str, start_s: float, end_s: float) -> Alignme
 
     said = {-1, *(each.number for each in placed), len(words)}
     aligned = []
-    for each in _without_short_pauses(placed):
+    for each in _with_closures(placed, is_other, first):
         edges_s = [min(max(heard.time_s(edge), start_s), end_s) for edge in each.edges]
         fits = each.fits and each.number - 1 in said and each.number + 1 in said
         aligned.append(_aligned_word(words[each.number], edges_s, fits=fits))
@@ -112,7 +112,7 @@ def _align_span(heard: Heard, span: Item) -> AlignedWord | None:
     route = best_route(costs, chains)
     if route is None:
         return None
-    placed = _without_short_pauses(_placed_words(route, costs, first, 0))
+    placed = _with_closures(_placed_words(route, costs, first, 0), route.is_other, first)
     edges_s = [[heard.time_s(edge) for edge in each.edges] for each in placed]
     edges_s[0][0], edges_s[-1][-1] = span.start_s, span.end_s
     parts = [_aligned_word(*entry, fits=each.fits) for *entry, each in zip(words, edges_s, placed, strict=True)]
@@ -185,13 +185,16 @@ def _placed_words(route: Route, costs: Floats, frame: int, word: int) -> list[_P
     return placed
 
 
-def _without_short_pauses(placed: Sequence[_Placed]) -> list[_Placed]:
-    """A very short silence is the closure of the next word's first consonant."""
-    joined = list(placed[:1])
-    for before, word in pairwise(placed):
-        is_short = 0 < word.edges[0] - before.edges[-1] < _SHORTEST_PAUSE
-        joined.append(replace(word, edges=[before.edges[-1], *word.edges[1:]]) if is_short else word)
-    return joined
+def _with_closures(placed: Sequence[_Placed], is_other: NDArray[np.bool_], first: int) -> list[_Placed]:
+    """A word begins with a silent closure: the end of a pause, or all of a short one. `is_other` starts at `first`."""
+    widened = []
+    free = first
+    for word in placed:
+        start = word.edges[0] - _LEAD_IN if word.edges[0] - _LEAD_IN - free >= _SHORTEST_PAUSE else free
+        is_silent = not is_other[start - first : word.edges[0] - first].any()
+        widened.append(replace(word, edges=[start, *word.edges[1:]]) if is_silent and start < word.edges[0] else word)
+        free = word.edges[-1]
+    return widened
 
 
 def _aligned_word(word: WrittenWord, edges_s: Sequence[float], *, fits: bool) -> AlignedWord:

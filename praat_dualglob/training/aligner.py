@@ -14,6 +14,7 @@ from random import Random
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from parselmouth import praat
 from safetensors.numpy import save_file
 from scipy import fft, signal
@@ -36,11 +37,14 @@ from praat_dualglob.training.public_speech import CREDIT, LICENCE, PublicSentenc
 _SYNTHETIC_UTTERANCES = 60
 _GAUSSIAN_ROUNDS = 14
 _CEPSTRA = 13
+_VOICE_BANDS = 8
+_RELEASE, _CLOSURE = 4, 12  # frames after and before loud sound that may belong to a word
+_LOUDNESS_ODDS = 4.0
 _WIDTH = 128
-_ROUNDS = 24
+_ROUNDS = 26
 _REALIGN_AFTER = (0.2, 0.5)  # shares of the rounds
 _SENTENCES_PER_ROUND = 1000
-_STRETCH, _BATCH = 200, 12  # frames, and stretches of them
+_STRETCH, _BATCH = 100, 16  # frames, and stretches of them
 _LEARNING_RATE = 5e-3
 
 
@@ -100,6 +104,14 @@ def _synthetic_examples(seed: int, most: int) -> Iterator[Example]:
 
 
 def _realign(example: Example, costs: Floats) -> None:
+    """A studio recording's loudness shows where its voice ends, which keeps final rises in and breaths out."""
+
+    def is_near(levels: Floats, below_db: float, after: int, before: int) -> NDArray[np.bool_]:
+        is_loud = levels > np.percentile(levels, 95) * 10 ** (-below_db / 10)
+        return np.convolve(is_loud, np.ones(after + 1 + before))[before:][: len(levels)] > 0
+
+    costs[is_near(example.powers[:, :_VOICE_BANDS].sum(axis=1), 30, _RELEASE, 0), SILENCE] += _LOUDNESS_ODDS
+    costs[~is_near(example.powers.sum(axis=1), 30, _RELEASE, _CLOSURE), SILENCE] -= _LOUDNESS_ODDS
     for frames, chains in example.parts:
         if route := best_route(costs[frames], chains):
             example.targets[frames] = route.states[route.places]
@@ -128,9 +140,24 @@ def _cepstra(powers: Floats) -> Floats:
     return np.hstack([cepstra, slopes, np.gradient(slopes, axis=0)])
 
 
+def _wandering(frames: int, period: int, random: np.random.Generator) -> NDArray[np.float64]:
+    """Straight lines between standard normal values that lie `period` frames apart."""
+    knots = random.standard_normal(frames // period + 2)
+    return np.interp(np.arange(frames) / period, np.arange(len(knots)), knots)
+
+
+def _retimed(targets: Integers, random: np.random.Generator) -> NDArray[np.float64]:
+    """Where to sample for the uneven tempo of free speech, which is quicker than reading but drawls before a pause."""
+    lengths = np.exp(random.uniform(-0.45, 0.15) + 0.2 * _wandering(len(targets), 25, random))
+    for end in np.flatnonzero((targets[:-1] != SILENCE) & (targets[1:] == SILENCE)):
+        lengths[max(end - 16, 0) : max(end - _RELEASE, 0)] *= random.choice((1, 1, 1.5, 2.2, 4))
+    times = np.cumsum(lengths[:-1])
+    return np.interp(np.arange(times[0], times[-1]), times, np.arange(len(times)))
+
+
 def _spoiled(example: Example, other: Example, random: np.random.Generator) -> tuple[Floats, Integers]:
     """Features and targets as from another speaker, tempo, room and microphone. `other` talks in the background."""
-    frames = np.arange(0, len(example.powers) - 1, np.exp(random.uniform(-0.2, 0.4)))
+    frames = _retimed(example.targets, random)
     before, share = frames.astype(int), (frames % 1).astype(np.float32)[:, None]
     powers = example.powers[before] * (1 - share) + example.powers[before + 1] * share
     targets = example.targets[np.rint(frames).astype(int)]
@@ -139,6 +166,7 @@ def _spoiled(example: Example, other: Example, random: np.random.Generator) -> t
     warped = bands + np.interp(bands, (0, 8, 24, BANDS), random.normal(0, (0.4, 0.6, 0.8, 0.8)) + random.normal(0, 0.5))
     powers = powers @ np.maximum(1 - abs(bands[:, None] - warped.clip(0, BANDS - 1)), 0).astype(np.float32)
     level = powers.mean(axis=0)
+    powers *= np.exp(_wandering(len(powers), 30, random) * random.uniform(0, 1.5)).astype(np.float32)[:, None]
 
     def colour(spread: float) -> Floats:
         return np.exp(np.interp(bands, np.linspace(0, BANDS, 6), random.normal(0, spread, 6))).astype(np.float32)
@@ -150,7 +178,11 @@ def _spoiled(example: Example, other: Example, random: np.random.Generator) -> t
     if random.random() < 0.55:
         decay = 10 ** (-6 * STEP_S / random.uniform(0.2, 1.2))
         echo = signal.lfilter([0, 0, 1 - decay], [1, -decay], powers, axis=0).astype(np.float32)
-        powers += echo * flutter() * colour(0.5) * 10 ** random.uniform(-1.8, 0)
+        powers += echo * flutter() * colour(0.5) * 10 ** random.uniform(-2, -0.3)
+    if random.random() < 0.5:  # Breaths and rustles in the pauses.
+        swell = _wandering(len(powers), 15, random).clip(min=0) ** 2 * (targets == SILENCE)
+        shape = np.sqrt(level) * colour(1.5) * np.minimum(bands / 10 + 0.05, 1) ** 2
+        powers += swell[:, None] * flutter() * shape * (level.sum() / shape.sum() * 10 ** random.uniform(-3, -1.2))
     if random.random() < 0.2:
         babble = np.resize(other.powers, powers.shape)
         powers += babble * (level.sum() / other.powers.mean(axis=0).sum() * 10 ** random.uniform(-3.5, -2))
@@ -162,7 +194,8 @@ def _spoiled(example: Example, other: Example, random: np.random.Generator) -> t
         powers += flutter() * shape * (level.sum() / shape.sum() * 10 ** random.uniform(-4.5, -1))
     if random.random() < 0.3:  # Clips are often cut close.
         first, last = np.flatnonzero(targets != SILENCE)[[0, -1]]
-        powers, targets = powers[first : last + 1], targets[first : last + 1]
+        kept = slice(max(first - random.integers(10), 0), last + random.integers(10))
+        powers, targets = powers[kept], targets[kept]
     features = normalised(powers) * random.uniform(0.8, 1.15) + np.log(colour(0.4))
     masked = random.integers(BANDS)
     features[:, masked : masked + random.integers(5)] = features.mean(axis=1, keepdims=True)
