@@ -1,6 +1,6 @@
 """Whether timed syllables fit a sound, judged from the pitch track alone so that every file can afford it.
 
-Spelling says where loudness and voicing should dip. Each word or AP gets log odds of being in its right place, from
+Spelling says where loudness should dip. Each word or AP gets log odds of being in its right place, from
 how well the track follows that, whether its syllables are heard, and whether the voice stops where it does. Runs of
 units with poor odds do not fit; one alone says too little.
 """
@@ -19,6 +19,7 @@ from praat_dualglob.pitch.track import PitchTrack
 
 Doubles = NDArray[np.float64]
 Frames = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 # A phone's usual length in seconds, and its sonority: 0 for an open vowel and -1 for a silent closure.
 _Phone = tuple[float, float]
@@ -26,21 +27,26 @@ _ONSETS = {"ㄲㄸㅃㅉㅋㅌㅍㅊㅅㅆ": (0.09, -1.0), "ㄱㄷㅂㅈ": (0.06
 _VOWELS = {"ㅡㅣㅜㅟㅢㅠ": (0.06, -0.1)}
 _CODAS = {"ㄱㄷㅂ": (0.05, -0.8), "ㄴㅁㅇㄹ": (0.065, -0.15)}
 _OPEN_VOWEL, _UNKNOWN_ONSET = (0.085, 0.0), (0.06, -0.5)
+_BEFORE_PAUSE = ((0.08, -0.1), (0.05, -0.7))  # The voice lingers and fades.
 
 _RANGE_DB = 30.0  # of loudness, below the loudest nearby
 _NEARBY_S = 0.5
-_VOICING_WEIGHT = 0.5
-_SMOOTHING_S, _TREND_S = 0.05, 0.31
+_LAG_S = 0.012  # Loudness dies away only after a phone has ended.
+_SMOOTHING_S, _TREND_S = 0.05, 0.25
 _EVEN_S = 0.002  # Syllables whose lengths differ by less were not measured.
 _PAUSE_S, _EDGE_S = 0.15, (0.04, 0.16)
 
 # The usual correlation of a unit in its right place, by whether its text and its inner edges are known.
-_USUAL_CORRELATION = {(True, True): 0.6, (True, False): 0.45, (False, True): 0.3, (False, False): 0.15}
-_ODDS_PER_S = 12.0
-_UNHEARD_ODDS, _HEARD_ODDS, _EDGE_ODDS = -2.0, 0.1, 1.0
+_USUAL_CORRELATION = {(True, True): 0.7, (True, False): 0.42, (False, True): 0.42, (False, False): 0.18}
+_ODDS_PER_S = 16.0
+_TELLING_POWER = 0.015  # of the expected sonority in a frame; a unit of sonorants alone has less, and tells less
+_UNHEARD_ODDS = -1.2
+_FAINTEST, _SPEECH_LOUDNESS = -0.9, -0.5
+_EDGE_DROP, _EDGE_ODDS = 0.15, (-1.0, 0.5)
 _WORST_ODDS = -4.0
 _STEADY_SPREAD = 0.015  # of sonority; speech varies more
-_MISFIT_COST, _CHANGE_COST = 1.0, 7.0
+_MISFIT_COST, _CHANGE_COST = 1.3, 7.0
+_LEAST_PLAIN_SCORE = 0.3
 
 _LOUD_DB = 12.0  # at most this far below the usual top of a syllable
 _LEAST_VOICING = 0.6
@@ -67,25 +73,31 @@ def check_fit(track: PitchTrack, units: Sequence[Sequence[Item]], *, others: Seq
     firsts = np.array(list(accumulate(map(len, units), initial=0)))
     spans = np.array([syllables[0, firsts[:-1]], syllables[1, firsts[1:] - 1]])
     is_ours, is_theirs = _covered(spans, track), _covered(_frames(track, [other[:2] for other in others]), track)
+    is_used = is_ours & ~is_theirs
     loudness = _loudness(track)
+    has_pause = _pauses(track, spans, loudness)
+    heard = _detail(loudness, is_used, track)
+    heard_power, count = _sums(heard**2, spans), _sums(is_used, spans)
+    is_unheard = _sums((track.voicing > 0) & (loudness > _FAINTEST), syllables) == 0
+    other_odds = _edge_odds(track, spans, has_pause, loudness, is_theirs)
+    other_odds += np.add.reduceat(_UNHEARD_ODDS * is_unheard, firsts[:-1])
 
-    heard = _detail(loudness + _VOICING_WEIGHT * track.voicing, is_ours & ~is_theirs, track)
-    expected, usual = _expected_sonority(track, units)
-    expected = _detail(expected, is_ours & ~is_theirs, track)
-    shared, heard_power, expected_power, count = (
-        _sums(values, spans) for values in (heard * expected, heard**2, expected**2, is_ours & ~is_theirs)
-    )
-    correlation = shared / np.sqrt(heard_power * expected_power + 1e-9)
-    telling = np.minimum(count, expected_power / 0.03) * track.step_s
-    odds = _ODDS_PER_S * telling * usual * (correlation - usual / 2)
-    odds[heard_power < _STEADY_SPREAD**2 * count] = _WORST_ODDS
+    def judge(spelled: Sequence[Sequence[Item]]) -> tuple[tuple[bool, ...], float]:
+        expected, usual = _expected_sonority(track, spelled, has_pause)
+        expected = _detail(expected, is_used, track)
+        shared, expected_power = _sums(heard * expected, spans), _sums(expected**2, spans)
+        correlation = shared / np.sqrt(heard_power * expected_power + 1e-9)
+        telling_s = np.minimum(count, expected_power / _TELLING_POWER) * track.step_s
+        odds = _ODDS_PER_S * telling_s * usual * (correlation - usual / 2) + other_odds
+        odds[heard_power < _STEADY_SPREAD**2 * count] = _WORST_ODDS
+        score = shared.sum() / np.sqrt(heard_power.sum() * expected_power.sum() + 1e-9)
+        return _fitting_runs(np.maximum(odds, _WORST_ODDS).tolist()), float(score)
 
-    is_voice = (track.voicing > 0) & (loudness > -0.9)
-    odds += np.add.reduceat(np.where(_sums(is_voice, syllables) > 0, _HEARD_ODDS, _UNHEARD_ODDS), firsts[:-1])
-    odds += _edge_odds(track, spans, loudness, is_theirs)
-    score = shared.sum() / np.sqrt(heard_power.sum() * expected_power.sum() + 1e-9)
-    fits = _fitting_runs(np.maximum(odds, _WORST_ODDS).tolist())
-    return Fit(fits, _unlabelled(track, spans, is_ours | is_theirs), float(score))
+    fits, score = judge(units)
+    if not all(fits):  # Synthetic or halting speech dips before every syllable, whatever its spelling.
+        plain_fits, plain_score = judge([[syllable._replace(text="") for syllable in unit] for unit in units])
+        fits = plain_fits if plain_score > max(score, _LEAST_PLAIN_SCORE) else fits
+    return Fit(fits, _unlabelled(track, spans, is_ours | is_theirs), score)
 
 
 def _frames(track: PitchTrack, spans_s: Sequence[tuple[float, float]]) -> Frames:
@@ -94,7 +106,7 @@ def _frames(track: PitchTrack, spans_s: Sequence[tuple[float, float]]) -> Frames
     return np.ceil((times_s - track.start_s) / track.step_s).clip(0, len(track.f0_hz)).astype(np.intp)
 
 
-def _covered(spans: Frames, track: PitchTrack) -> NDArray[np.bool_]:
+def _covered(spans: Frames, track: PitchTrack) -> Flags:
     starts, stops = (np.bincount(edges, minlength=len(track.f0_hz) + 1) for edges in spans)
     return (starts - stops).cumsum()[:-1] > 0
 
@@ -119,7 +131,16 @@ def _loudness(track: PitchTrack) -> Doubles:
     return np.maximum((track.intensity_db - top_db) / _RANGE_DB, -1)
 
 
-def _detail(values: Doubles, is_used: NDArray[np.bool_], track: PitchTrack) -> Doubles:
+def _pauses(track: PitchTrack, spans: Frames, loudness: Doubles) -> Flags:
+    """For each gap around the units. A long one that is loud holds speech without labels, which is no fault."""
+    gaps = np.array([[0, *spans[1]], [*spans[0], len(loudness)]])
+    loud_s = _sums((loudness > _SPEECH_LOUDNESS) & (track.voicing > _LEAST_VOICING), gaps) * track.step_s
+    is_long = (gaps[1] - gaps[0]) * track.step_s >= _PAUSE_S
+    is_long[[0, -1]] = True
+    return is_long & (loud_s < _SHORTEST_UNLABELLED_S)
+
+
+def _detail(values: Doubles, is_used: Flags, track: PitchTrack) -> Doubles:
     """The ups and downs at the pace of syllables, from the frames used alone."""
     smooth, trend = (
         _moving_sums(values * is_used, width_s, track) / np.maximum(_moving_sums(is_used, width_s, track), 1)
@@ -128,11 +149,11 @@ def _detail(values: Doubles, is_used: NDArray[np.bool_], track: PitchTrack) -> D
     return (smooth - trend) * is_used
 
 
-def _expected_sonority(track: PitchTrack, units: Sequence[Sequence[Item]]) -> tuple[Doubles, Doubles]:
+def _expected_sonority(track: PitchTrack, units: Sequence[Sequence[Item]], has_pause: Flags) -> tuple[Doubles, Doubles]:
     """For each frame; also each unit's usual correlation with it."""
     starts_s, sonority, usual = [], [], []
-    for unit in units:
-        syllables, is_known = _phones(tuple(syllable.text for syllable in unit))
+    for unit, before_pause in zip(units, has_pause[1:].tolist(), strict=True):
+        syllables, is_known = _phones(tuple(syllable.text for syllable in unit), before_pause)
         lengths_s = [syllable.end_s - syllable.start_s for syllable in unit]
         is_timed = len(unit) == 1 or max(lengths_s) - min(lengths_s) > _EVEN_S
         usual.append(_USUAL_CORRELATION[is_known, is_timed])
@@ -143,14 +164,15 @@ def _expected_sonority(track: PitchTrack, units: Sequence[Sequence[Item]]) -> tu
                 starts_s.append(start_s)
                 sonority.append(level)
                 start_s += length_s * stretch
-    return np.array(sonority)[np.searchsorted(starts_s, track.times_s, "right") - 1], np.array(usual)
+    return np.array(sonority)[np.searchsorted(starts_s, track.times_s - _LAG_S, "right") - 1], np.array(usual)
 
 
 @lru_cache(maxsize=16384)
-def _phones(texts: tuple[str, ...]) -> tuple[tuple[tuple[_Phone, ...], ...], bool]:
+def _phones(texts: tuple[str, ...], before_pause: bool) -> tuple[tuple[tuple[_Phone, ...], ...], bool]:
     """Those of each syllable, and whether all could be read."""
     spoken = pronounce(texts)
-    return tuple(map(_syllable_phones, spoken)), all(sounds.vowel for sounds in spoken)
+    *rest, last = map(_syllable_phones, spoken)
+    return (*rest, last + _BEFORE_PAUSE * before_pause), all(sounds.vowel for sounds in spoken)
 
 
 @lru_cache(maxsize=4096)
@@ -164,10 +186,9 @@ def _syllable_phones(sounds: Sounds) -> tuple[_Phone, ...]:
     )
 
 
-def _edge_odds(track: PitchTrack, spans: Frames, loudness: Doubles, is_theirs: NDArray[np.bool_]) -> Doubles:
+def _edge_odds(track: PitchTrack, spans: Frames, has_pause: Flags, loudness: Doubles, is_theirs: Flags) -> Doubles:
     """Beside a pause it should be quieter than within the unit."""
     near, far = (round(reach_s / track.step_s) for reach_s in _EDGE_S)
-    has_pause = np.concatenate([[True], (spans[0, 1:] - spans[1, :-1]) * track.step_s >= _PAUSE_S, [True]])
     inside = _sums(loudness, spans) / np.maximum(spans[1] - spans[0], 1)
     odds = np.zeros(spans.shape[1])
     for edges, reach, is_free in (
@@ -178,7 +199,7 @@ def _edge_odds(track: PitchTrack, spans: Frames, loudness: Doubles, is_theirs: N
         count = beside[1] - beside[0]
         drop = inside - _sums(loudness, beside) / np.maximum(count, 1)
         is_telling = is_free & (count > 0) & (_sums(is_theirs, beside) == 0)
-        odds += is_telling * _EDGE_ODDS * (drop / 0.15 - 1).clip(-1, 1)
+        odds += is_telling * (drop / _EDGE_DROP - 1).clip(*_EDGE_ODDS)
     return odds
 
 
@@ -195,7 +216,7 @@ def _fitting_runs(odds: Sequence[float]) -> tuple[bool, ...]:
     return tuple(reversed(fits))
 
 
-def _unlabelled(track: PitchTrack, spans: Frames, is_labelled: NDArray[np.bool_]) -> tuple[Item, ...]:
+def _unlabelled(track: PitchTrack, spans: Frames, is_labelled: Flags) -> tuple[Item, ...]:
     tops_db = sorted(track.intensity_db[first:stop].max() for first, stop in spans.T.tolist() if first < stop)
     loud_db = (tops_db[len(tops_db) // 2] if tops_db else track.intensity_db.max()) - _LOUD_DB
     is_free = _moving_sums(is_labelled, 2 * _MARGIN_S, track) == 0

@@ -27,7 +27,7 @@ _SHORTEST_UNLABELLED, _LONGEST_BRIDGED = 10, 30  # frames
 _WINDOW = 2000  # frames
 _WORDS_TRIED = (80, 1000)
 _SCOUTING = replace(_LEEWAY, late_start=0.5, early_end=True)
-_ANCHOR_WORDS, _ANCHOR_FRAMES, _ANCHOR_FIT = 6, 150, 2.0
+_ANCHOR_WORDS, _ANCHOR_FRAMES, _ANCHOR_FIT = 3, 80, 1.4  # on each side of a cut
 _MOST_CELLS = 150_000_000  # frames times places, a byte each
 
 
@@ -164,13 +164,18 @@ def _last_anchor(costs: Floats, chains: Sequence[Chain], frame: int, word: int) 
     for count in _WORDS_TRIED:
         route = best_route(costs, _affordable(chains[word : word + count], len(costs)), _SCOUTING)
         placed = _placed_words(route, costs, frame, word) if route else []
-        for first in range(len(placed) - _ANCHOR_WORDS, -1, -1):
-            run = placed[first : first + _ANCHOR_WORDS]
-            frames = sum(each.frames for each in run)
-            is_whole = run[-1].number - run[0].number == len(run) - 1
-            if is_whole and frames >= _ANCHOR_FRAMES and sum(each.cost for each in run) <= _ANCHOR_FIT * frames:
-                return run[len(run) // 2]
+        for middle in range(len(placed) - _ANCHOR_WORDS, _ANCHOR_WORDS - 1, -1):
+            before, after = placed[middle - _ANCHOR_WORDS : middle], placed[middle : middle + _ANCHOR_WORDS]
+            if after[-1].number - before[0].number < 2 * _ANCHOR_WORDS and _is_sure(before) and _is_sure(after):
+                return placed[middle]
     return None
+
+
+def _is_sure(run: Sequence[_Placed]) -> bool:
+    """Words picked out of other talk fit by chance, but lie far apart."""
+    frames = sum(each.frames for each in run)
+    is_close = run[-1].edges[-1] - run[0].edges[0] <= 2 * frames
+    return is_close and frames >= _ANCHOR_FRAMES and sum(each.cost for each in run) <= _ANCHOR_FIT * frames
 
 
 def _placed_words(route: Route, costs: Floats, frame: int, word: int) -> list[_Placed]:

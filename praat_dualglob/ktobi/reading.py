@@ -31,7 +31,7 @@ _MARKS = [
         (r"\(\(([^()]*)\)\)", r"\1"),
         (r"&[a-z][a-z-]+\d*&", _UNKNOWN),
         (r"(?<!\S)-([가-힣]+)-(?!\S)", r"\1"),
-        # Whisper and subtitles: [음악], (웃음). Any other tag, such as <SIL>, <i> or {laughing}; <어린 왕자> is a title.
+        # Whisper and subtitles: [음악], (웃음). Other tags: <SIL>, <i>, {laughing}; but <어린 왕자> is a title.
         (rf"\[[^\[\]]*\]|\{{[^{{}}]*\}}|[(<](?:{_NOISES})[)>]", " "),
         (r"<[^<>가-힣]*>", ""),
         # A gloss on a word is not read out: 학교(學校)에서.

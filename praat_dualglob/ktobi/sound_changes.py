@@ -19,7 +19,8 @@ def _pairs(table: str) -> dict[str, str]:
 
 _CLUSTERS = _pairs("ㄳ:ㄱㅅ ㄵ:ㄴㅈ ㄶ:ㄴㅎ ㄺ:ㄹㄱ ㄻ:ㄹㅁ ㄼ:ㄹㅂ ㄽ:ㄹㅅ ㄾ:ㄹㅌ ㄿ:ㄹㅍ ㅀ:ㄹㅎ ㅄ:ㅂㅅ")
 _NEUTRAL = _pairs(
-    "ㄲ:ㄱ ㅋ:ㄱ ㄳ:ㄱ ㄺ:ㄱ ㅅ:ㄷ ㅆ:ㄷ ㅈ:ㄷ ㅊ:ㄷ ㅌ:ㄷ ㅎ:ㄷ ㅍ:ㅂ ㄿ:ㅂ ㅄ:ㅂ ㄵ:ㄴ ㄶ:ㄴ ㄻ:ㅁ ㄼ:ㄹ ㄽ:ㄹ ㄾ:ㄹ ㅀ:ㄹ"
+    "ㄲ:ㄱ ㅋ:ㄱ ㄳ:ㄱ ㄺ:ㄱ ㅅ:ㄷ ㅆ:ㄷ ㅈ:ㄷ ㅊ:ㄷ ㅌ:ㄷ ㅎ:ㄷ ㅍ:ㅂ ㄿ:ㅂ ㅄ:ㅂ "
+    "ㄵ:ㄴ ㄶ:ㄴ ㄻ:ㅁ ㄼ:ㄹ ㄽ:ㄹ ㄾ:ㄹ ㅀ:ㄹ"
 )
 _ASPIRATED = _pairs("ㄱ:ㅋ ㄷ:ㅌ ㅂ:ㅍ ㅈ:ㅊ")
 _TENSE = _pairs("ㄱ:ㄲ ㄷ:ㄸ ㅂ:ㅃ ㅅ:ㅆ ㅈ:ㅉ")
@@ -28,8 +29,8 @@ _PALATAL = _pairs("ㄷ:ㅈ ㅌ:ㅊ")
 _AFTER_PALATAL = _pairs("ㅑ:ㅏ ㅕ:ㅓ ㅛ:ㅗ ㅠ:ㅜ ㅖ:ㅔ")
 
 _ROMAN_ONSETS = _pairs(
-    "kk:ㄲ gg:ㄲ tt:ㄸ dd:ㄸ pp:ㅃ bb:ㅃ ss:ㅆ jj:ㅉ ch:ㅊ sh:ㅅ g:ㄱ n:ㄴ d:ㄷ r:ㄹ l:ㄹ m:ㅁ b:ㅂ v:ㅂ s:ㅅ j:ㅈ z:ㅈ "
-    "k:ㅋ c:ㅋ q:ㅋ t:ㅌ p:ㅍ f:ㅍ h:ㅎ"
+    "kk:ㄲ gg:ㄲ tt:ㄸ dd:ㄸ pp:ㅃ bb:ㅃ ss:ㅆ jj:ㅉ ch:ㅊ sh:ㅅ g:ㄱ n:ㄴ d:ㄷ r:ㄹ l:ㄹ m:ㅁ b:ㅂ v:ㅂ s:ㅅ "
+    "j:ㅈ z:ㅈ k:ㅋ c:ㅋ q:ㅋ t:ㅌ p:ㅍ f:ㅍ h:ㅎ"
 )
 _ROMAN_VOWELS = _pairs(
     "yae:ㅒ yeo:ㅕ wae:ㅙ ae:ㅐ eo:ㅓ eu:ㅡ oe:ㅚ ui:ㅢ oo:ㅜ ee:ㅣ ya:ㅑ ye:ㅖ yo:ㅛ yu:ㅠ wa:ㅘ wo:ㅝ we:ㅞ wi:ㅟ "

@@ -26,6 +26,7 @@ from praat_dualglob.alignment.search import best_route
 from praat_dualglob.alignment.states import OUTPUTS, SILENCE, Chain, chain_of
 from praat_dualglob.contours.cleaning import to_hertz, to_semitones
 from praat_dualglob.corpus.audio import open_audio
+from praat_dualglob.ktobi.hangul import hangul_syllables
 from praat_dualglob.ktobi.reading import spoken_words
 from praat_dualglob.ktobi.units import Phrase, Syllable
 from praat_dualglob.pitch.simd import Integers
@@ -34,14 +35,14 @@ from praat_dualglob.simulation.script import draw_speaker
 from praat_dualglob.simulation.utterances import intone
 from praat_dualglob.training.public_speech import CREDIT, LICENCE, PublicSentence, read_public_speech
 
-_SYNTHETIC_UTTERANCES = 60
+_SYNTHETIC_UTTERANCES = 90
 _GAUSSIAN_ROUNDS = 14
 _CEPSTRA = 13
 _VOICE_BANDS = 8
 _RELEASE, _CLOSURE = 4, 12  # frames after and before loud sound that may belong to a word
 _LOUDNESS_ODDS = 4.0
 _WIDTH = 128
-_ROUNDS = 26
+_ROUNDS = 18
 _REALIGN_AFTER = (0.2, 0.5)  # shares of the rounds
 _SENTENCES_PER_ROUND = 1000
 _STRETCH, _BATCH = 100, 16  # frames, and stretches of them
@@ -62,7 +63,7 @@ def train_aligner(sentences: Sequence[PublicSentence], *, seed: int, rounds: int
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     with threadpool_limits(1):
-        examples = [*map(_read_example, sentences), *_synthetic_examples(seed, len(sentences))]
+        examples = [*map(_read_example, sentences), *_synthetic_examples(sentences, seed)]
         _align_with_gaussians(examples)
         return _train_network(examples, np.random.default_rng(seed), rounds)
 
@@ -84,14 +85,19 @@ def _evenly(chains: Sequence[Chain], frames: int) -> Integers:
     return states[np.arange(frames) * len(states) // frames]
 
 
-def _synthetic_examples(seed: int, most: int) -> Iterator[Example]:
+def _synthetic_examples(sentences: Sequence[PublicSentence], seed: int) -> Iterator[Example]:
     """Speech like that of `simulate` and the examples, whose syllables are said one by one at known times."""
     random = Random(seed)
     praat.run(f"random_initializeWithSeedUnsafelyButPredictably({seed})")
-    for number in range(min(_SYNTHETIC_UTTERANCES, most)):
+    texts = [syllable for sentence in sentences for syllable in hangul_syllables(sentence.transcript)]
+    for number in range(min(_SYNTHETIC_UTTERANCES, len(sentences))):
         speaker = draw_speaker(random)
         planned, melody_st, _ = intone(random, speaker, speech.STEP_S)
-        syllables = tuple(Syllable(s.start_s, s.end_s, s.text) for phrase in planned for s in phrase.syllables)
+        syllables = tuple(
+            Syllable(each.start_s, each.end_s, random.choice(texts) if number % 3 else each.text)
+            for phrase in planned
+            for each in phrase.syllables
+        )
         phrase = Phrase(syllables[0].start_s, syllables[-1].end_s, "", syllables)
         sound = speech.speak([phrase], to_hertz(melody_st + to_semitones(speaker.median_hz)))
         powers = band_powers([sound.values[0].astype(np.float32)], speech.SR)
@@ -99,7 +105,7 @@ def _synthetic_examples(seed: int, most: int) -> Iterator[Example]:
         targets = np.full(len(powers), SILENCE)
         for frames, chains in parts:
             targets[frames] = _evenly(chains, len(targets[frames]))
-        yield Example(f"synthetic {number % 2}", powers, parts, targets)
+        yield Example(f"synthetic {number % 3}", powers, parts, targets)
     praat.run("random_initializeSafelyAndUnpredictably()")
 
 
@@ -196,6 +202,8 @@ def _spoiled(example: Example, other: Example, random: np.random.Generator) -> t
         first, last = np.flatnonzero(targets != SILENCE)[[0, -1]]
         kept = slice(max(first - random.integers(10), 0), last + random.integers(10))
         powers, targets = powers[kept], targets[kept]
+    if random.random() < 0.02:  # A recording with nobody in it.
+        powers, targets = flutter() ** random.uniform(0, 1.3), np.full_like(targets, SILENCE)
     features = normalised(powers) * random.uniform(0.8, 1.15) + np.log(colour(0.4))
     masked = random.integers(BANDS)
     features[:, masked : masked + random.integers(5)] = features.mean(axis=1, keepdims=True)
