@@ -20,17 +20,18 @@ _OTHER_PAUSE_COST = 0.2  # for each silent frame within other speech
 
 # How the path came to a place, and to the gap before a word.
 _STAYED, _STEPPED, _HURRIED, _ENTERED = range(4)
-_FROM_WORD, _FROM_PAUSE, _FROM_OTHER, _LEFT_OUT = range(4)
+_FROM_WORD, _FROM_PAUSE, _FROM_OTHER = range(3)
+_LEFT_OUT, _MORE_LEFT_OUT = 4, 8  # flags: the word before is best left out; if it is, so is the one before that
 
 
 @dataclass(frozen=True)
 class Leeway:
     """The costs of departing from the text. By default there is no way to."""
 
-    left_out: float = inf  # for each word
+    left_out: float = inf  # for a word
+    more_left_out: float = inf  # for each word that follows it
     other_speech: float = inf  # for each stretch
     other_frame: float = inf
-    late_start: float = inf  # for each word before the first that is said
     early_end: bool = False
 
 
@@ -60,8 +61,8 @@ def best_route(
     other_speech = np.full(len(gaps), leeway.other_speech, np.float32)
     other_speech[list(unknown_before)] = _PAUSE_COST
     places = np.empty(len(costs), np.int64)
-    moves, arrivals = (np.empty((len(costs) + 1, len(row)), np.uint8) for row in (states, gaps))
-    settings = (leeway.left_out, leeway.other_frame, leeway.late_start, leeway.early_end)
+    moves, arrivals = (np.empty((len(costs), len(row)), np.uint8) for row in (states, gaps))
+    settings = (leeway.left_out, leeway.more_left_out, leeway.other_frame, leeway.early_end)
     last_gap = _search(costs, states.astype(np.uint8), gaps, other_speech, *settings, moves, arrivals)
     if last_gap < 0 or not len(costs):
         return None
@@ -76,8 +77,8 @@ def _search(
     gaps: Integers,
     other_speech: Floats,
     left_out: float,
+    more_left_out: float,
     other_frame: float,
-    late_start: float,
     early_end: bool,
     moves: NDArray[np.uint8],
     arrivals: NDArray[np.uint8],
@@ -86,7 +87,7 @@ def _search(
     totals, updated = np.full(len(states), inf, np.float32), np.full(len(states), inf, np.float32)
     at_gap = np.zeros(len(gaps), np.float32)
     for gap in range(1, len(gaps)):
-        at_gap[gap] = at_gap[gap - 1] + min(late_start, left_out)
+        at_gap[gap] = at_gap[gap - 1] + (more_left_out if gap > 1 else left_out)
     hurry = np.float32(_HURRY_COST)
     for frame in range(len(costs)):
         row, moved = costs[frame], moves[frame]
@@ -109,6 +110,7 @@ def _search(
         for place in range(len(states)):
             totals[place] = updated[place] + row[states[place]]
         other = min(other_frame, row[SILENCE] + _OTHER_PAUSE_COST)
+        skipping = inf
         for gap in range(len(gaps)):
             pause = gaps[gap]
             totals[pause + 1] = updated[pause + 1] + other
@@ -117,8 +119,11 @@ def _search(
                 best, arrival = totals[pause + 1], _FROM_OTHER
             if gap and totals[pause - 1] < best:
                 best, arrival = totals[pause - 1], _FROM_WORD
-            if gap and at_gap[gap - 1] + left_out < best:
-                best, arrival = at_gap[gap - 1] + left_out, _LEFT_OUT
+            if gap:
+                arrival += _MORE_LEFT_OUT * (skipping + more_left_out < at_gap[gap - 1] + left_out)
+                skipping = min(skipping + more_left_out, at_gap[gap - 1] + left_out)
+            if skipping < best:
+                best, arrival = skipping, arrival + _LEFT_OUT
             at_gap[gap], arrivals[frame, gap] = best, arrival
     last_gap = int(at_gap.argmin()) if early_end else len(gaps) - 1
     return last_gap if at_gap[last_gap] < inf else -1
@@ -129,10 +134,13 @@ def _trace(gaps: Integers, gap: int, moves: NDArray[np.uint8], arrivals: NDArray
     place, move = 0, _ENTERED
     for frame in range(len(places) - 1, -1, -1):
         if move == _ENTERED:
-            while arrivals[frame, gap] == _LEFT_OUT:
+            while arrivals[frame, gap] & _LEFT_OUT:
+                while arrivals[frame, gap] & _MORE_LEFT_OUT:
+                    gap -= 1
                 gap -= 1
-            place = gaps[gap] + int(arrivals[frame, gap]) - _FROM_PAUSE
-            if arrivals[frame, gap] == _FROM_WORD:
+            arrival = int(arrivals[frame, gap]) % _LEFT_OUT
+            place = gaps[gap] + arrival - _FROM_PAUSE
+            if arrival == _FROM_WORD:
                 gap -= 1
         else:
             place -= move

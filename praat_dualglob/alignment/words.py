@@ -15,7 +15,7 @@ from praat_dualglob.corpus.tiers import Item
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.reading import WrittenWord, spoken_words
 
-_LEEWAY = Leeway(left_out=35.0, other_speech=35.0, other_frame=3.0)
+_LEEWAY = Leeway(left_out=35.0, more_left_out=10.0, other_speech=35.0, other_frame=3.0)
 _MOST_SYLLABLES_PER_S = 20
 _WORST_FIT = 3.0  # a word's mean cost for each frame
 _DOUBT = 20.0  # a cost beyond that which even a short word may run up by chance
@@ -26,7 +26,7 @@ _SHORTEST_UNLABELLED, _LONGEST_BRIDGED = 10, 30  # frames
 # A long sound is cut at anchors, which are found a window at a time.
 _WINDOW = 2000  # frames
 _WORDS_TRIED = (80, 1000)
-_SCOUTING = replace(_LEEWAY, late_start=0.5, early_end=True)
+_SCOUTING = replace(_LEEWAY, more_left_out=1.0, early_end=True)
 _ANCHOR_WORDS, _ANCHOR_FRAMES, _ANCHOR_FIT = 3, 80, 1.4  # on each side of a cut
 _MOST_CELLS = 150_000_000  # frames times places, a byte each
 
