@@ -19,6 +19,7 @@ from praat_dualglob.audio.sound import open_audio
 from praat_dualglob.model.classifier import Model
 from praat_dualglob.model.files import load_model
 from praat_dualglob.phrasing.grouping import phrased
+from praat_dualglob.phrasing.timing import timed
 from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.pitch.tracking import track_pitch
@@ -90,7 +91,7 @@ def print_phrasing(sentences: Sequence[Sentence], model: Model) -> None:
         voices = [sentence.voice(*tier_names) for sentence in sentences]
         voices = [replace(voice, aps=voice.units) for voice in voices] if as_given else voices
         began_s = time.process_time()
-        found = [phrased(voice, sentence.track).aps for voice, sentence in zip(voices, sentences, strict=True)]
+        found = [phrased(timed(voice, sentence.track)).aps for voice, sentence in zip(voices, sentences, strict=True)]
         cpu_ms = 1000 * (time.process_time() - began_s) / len(sentences)
         for sentence, phrases in zip(sentences, found, strict=True):
             spans, patterns = references_right(sentence, phrases, model)
@@ -111,7 +112,7 @@ def print_timing(sentences: Sequence[Sentence], model: Model) -> None:
         errors_ms, patterns = [], []
         for sentence in sentences:
             voice = sentence.voice(*tier_names)
-            phrases = phrased(voice, sentence.track).aps if estimate else voice.units
+            phrases = phrased(timed(voice, sentence.track)).aps if estimate else voice.units
             errors_ms += edge_errors_ms(sentence, phrases)
             patterns += references_right(sentence, phrases, model)[1]
         close = mean(error_ms <= 30 for error_ms in errors_ms)

@@ -13,7 +13,7 @@ from praat_dualglob.labels.reading import annotated_prefixes, read_aps
 from praat_dualglob.labels.record import SETTINGS_STAMP
 from praat_dualglob.labels.writing import derived_tiers_of, label_tiers_of, stamped
 from praat_dualglob.model.files import cached_model, cached_recipe
-from praat_dualglob.phrasing.grouping import phrased
+from praat_dualglob.phrasing.timing import timed
 from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
 from praat_dualglob.provenance.recall import settings_stamp, stamped_range, stamped_settings
@@ -150,7 +150,7 @@ def listen(
         with caused_by(BAD_SOUND):
             track = track_pitch(audio.blocks(), audio.sr, tracker, method=settings.method)
     track = replace(track, start_s=audio.start_s)
-    return replace(annotation, utterances=tuple(phrased(each, track) for each in annotation.utterances), note=note)
+    return replace(annotation, utterances=tuple(timed(each, track) for each in annotation.utterances), note=note)
 
 
 def label(annotation: Annotation, *, device: str = "auto", only: tuple[float, float] | None = None) -> Annotation:

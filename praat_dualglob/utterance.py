@@ -1,9 +1,10 @@
 """What every layer passes around: one speaker in one recording, and their APs. Times are on the TextGrid's clock."""
 
-from collections.abc import Mapping
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from math import nan
+from math import inf, nan
 
 from praat_dualglob.pitch.track import NO_PITCH, PitchTrack
 from praat_dualglob.textgrid.tiers import SPEAKER_SEPARATOR, Item
@@ -106,6 +107,7 @@ class Utterance:
     sex: str = ""
     derived: tuple[str, ...] = ()  # the tiers that the tool works out, there being none of the user's
     has_ip_ends: bool = False  # the tiers say where IPs end
+    unlabelled: tuple[Item, ...] = ()  # stretches of this speaker's speech that no word covers
     guessed_s: frozenset[float] = frozenset()  # syllable edges that are only an even split so far
     pooled: SpeakerRange | None = None  # the range over all of the speaker's recordings, if that is to be used
     extremes_hz: tuple[float, float] | None = None  # where the data came min-max scaled, what stands for 0 and 1
@@ -119,6 +121,11 @@ class Utterance:
     def prefix(self) -> str:
         """What goes before the names of this speaker's tiers."""
         return self.voice + SPEAKER_SEPARATOR if self.voice else ""
+
+    def pauses_s(self, units: Sequence[AP]) -> list[float]:
+        """The silence after each of its words or APs; endless after the last. Speech with no label is no pause."""
+        starts_s = sorted([inf, *(each.start_s for each in units), *(each.start_s for each in self.unlabelled)])
+        return [starts_s[bisect_right(starts_s, (each.start_s + each.end_s) / 2)] - each.end_s for each in units]
 
     def fingerprint_of(self, ap: AP) -> str:
         return self.identity or ap.fingerprint

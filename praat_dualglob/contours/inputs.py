@@ -54,7 +54,7 @@ def histogram_of(pitch_st: NDArray[np.floating]) -> NDArray[np.int64]:
 
 def pitch_histogram(utterance: Utterance) -> NDArray[np.int64]:
     """Counts of the cleaned pitch inside its APs. Add them up to pool a speaker's files."""
-    return histogram_of(clean_pitch(utterance.track, utterance.aps).pitch_st)
+    return histogram_of(clean_pitch(utterance.track, utterance.units).pitch_st)
 
 
 def speaker_range(histogram: NDArray[np.integer]) -> SpeakerRange:

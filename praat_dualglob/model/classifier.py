@@ -17,6 +17,7 @@ from praat_dualglob.model.array_encoder import ArrayEncoder
 from praat_dualglob.model.deciding import Evidence, decide
 from praat_dualglob.model.heads import NEVER, Features, Head, LinearHead
 from praat_dualglob.model.recipe import Recipe
+from praat_dualglob.phrasing.grouping import phrased
 from praat_dualglob.utterance import Utterance
 
 if TYPE_CHECKING:
@@ -39,7 +40,8 @@ class Model:
     digest: str = ""
 
     def predict(self, utterance: Utterance, *, use_text: bool = True) -> Utterance:
-        """With each AP's prediction, IP position, tones and flags. Any labels stay as they are."""
+        """With APs if it had only words, and each AP's prediction, IP position, tones and flags. Labels stay."""
+        utterance = phrased(utterance)
         recipe, aps = self.recipe, utterance.aps
         contours, clean, voice = make_contours(utterance, recipe.contour)
         with one_thread():

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -48,7 +47,7 @@ def decide(
 ) -> tuple[AP, ...]:
     """An AP that was cut out is always answered: its syllable times are guesses, and no pause is known after it."""
     track, aps, is_cut_out = utterance.track, utterance.aps, bool(utterance.identity)
-    pauses_s = [following.start_s - ap.end_s for ap, following in pairwise(aps)] + [0 if is_cut_out else np.inf]
+    pauses_s = [0.0] if is_cut_out else utterance.pauses_s(aps)
     shared = (SHORT_FILE,) if voice.voiced_frames * track.step_s < _LEAST_RANGE_S else ()
     has_pitch, repaired = (clean.weight != 0).tobytes(), clean.repaired.tobytes()  # which are quicker to slice
 

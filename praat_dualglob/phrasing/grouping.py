@@ -13,7 +13,6 @@ from praat_dualglob.ktobi.hangul import expected_first_tone
 from praat_dualglob.phrasing.cues import Cues, measure_cues
 from praat_dualglob.phrasing.grammar import bonds
 from praat_dualglob.phrasing.segments import PAUSE_S, onset_kind
-from praat_dualglob.phrasing.timing import time_syllables
 from praat_dualglob.phrasing.utterances import join_words
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.utterance import AP, Utterance
@@ -44,15 +43,12 @@ class _Start:
     score: float  # from all that does not depend on where the AP ends
 
 
-def phrased(utterance: Utterance, track: PitchTrack) -> Utterance:
-    """With its pitch, and with whatever its tiers left open worked out from the sound."""
-    units: Sequence[AP] = utterance.units
-    if utterance.guessed_s:
-        units = time_syllables(units, utterance.guessed_s, track)
+def phrased(utterance: Utterance) -> Utterance:
+    """With APs, if it has only words."""
+    words = utterance.words
     if utterance.aps:
-        return replace(utterance, track=track, aps=tuple(units), guessed_s=frozenset())
-    aps = group_words(units, track) if len(units) > 1 else units
-    return replace(utterance, track=track, aps=tuple(aps), words=tuple(units), guessed_s=frozenset())
+        return utterance
+    return replace(utterance, aps=tuple(group_words(words, utterance.track)) if len(words) > 1 else words)
 
 
 def group_words(words: Sequence[AP], track: PitchTrack) -> list[AP]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from praat_dualglob.phrasing.segments import CONTACTS, PAUSE_S, contact_between, usual_durations_s
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.textgrid.tiers import Item
-from praat_dualglob.utterance import AP
+from praat_dualglob.utterance import AP, Utterance
 
 _SHIFTS_S = np.arange(-16, 17) * 0.01  # the places tried for each edge, about where the durations alone put it
 _SPREAD = 0.3  # of a syllable's log duration
@@ -26,6 +26,13 @@ _DIP_WEIGHT = 3.0
 _BATCH = 256
 
 Run = Sequence[Item]
+
+
+def timed(utterance: Utterance, track: PitchTrack) -> Utterance:
+    units = (
+        tuple(time_syllables(utterance.units, utterance.guessed_s, track)) if utterance.guessed_s else utterance.units
+    )
+    return replace(utterance, track=track, aps=units if utterance.aps else (), words=() if utterance.aps else units)
 
 
 def time_syllables(units: Sequence[AP], guessed_s: Collection[float], track: PitchTrack) -> list[AP]:

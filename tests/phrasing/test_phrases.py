@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.phrasing import edge_errors_ms, junctures_right, read_sentences
 from praat_dualglob.model.files import load_model
 from praat_dualglob.phrasing.grouping import phrased
+from praat_dualglob.phrasing.timing import timed
 from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.settings import Settings
@@ -25,7 +26,7 @@ def track_of(pitch_st, intensity_db=None):
 
 def run(track, **tiers):
     grid = [Tier(name.replace("_", "-"), tuple(Item(*item) for item in items)) for name, items in tiers.items()]
-    return list(phrased(read_utterances(grid, Settings())[0], track).aps)
+    return list(phrased(timed(read_utterances(grid, Settings())[0], track)).aps)
 
 
 def grouped(text, tones_st, *, gap_s=0.0, **tiers):
@@ -108,10 +109,15 @@ def sentences(speech):
 
 @pytest.mark.parametrize("tiers", [("word", "phone"), ("word",)])
 def test_junctures_agree_with_the_model_labelled_references(sentences, tiers):
-    assert mean(right for s in sentences for right in junctures_right(s, phrased(s.voice(*tiers), s.track).aps)) >= 0.92
+    assert (
+        mean(right for s in sentences for right in junctures_right(s, phrased(timed(s.voice(*tiers), s.track)).aps))
+        >= 0.92
+    )
 
 
 def test_estimated_syllables_halve_the_error_of_an_even_split(sentences):
     even = mean(error for s in sentences for error in edge_errors_ms(s, s.voice("AP").units))
-    estimated = mean(error for s in sentences for error in edge_errors_ms(s, phrased(s.voice("AP"), s.track).aps))
+    estimated = mean(
+        error for s in sentences for error in edge_errors_ms(s, phrased(timed(s.voice("AP"), s.track)).aps)
+    )
     assert estimated < even / 2
