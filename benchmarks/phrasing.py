@@ -19,7 +19,6 @@ from praat_dualglob.audio.sound import open_audio
 from praat_dualglob.model.classifier import Model
 from praat_dualglob.model.files import load_model
 from praat_dualglob.phrasing.grouping import phrased
-from praat_dualglob.phrasing.timing import timed
 from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.pitch.tracking import track_pitch

@@ -17,7 +17,7 @@ from praat_dualglob.labels.ownership import LABEL_TIERS, derived_tiers, persons_
 from praat_dualglob.labels.reading import annotated_prefixes
 from praat_dualglob.model.files import cached_model
 from praat_dualglob.model.heads import Features
-from praat_dualglob.pipeline import MISMATCH, Annotation, check_sound, load, open_sound_of
+from praat_dualglob.pipeline import MISMATCH, Annotation, check_sound, load
 from praat_dualglob.provenance.recall import recalled_line, remember_model, with_remedy
 from praat_dualglob.provenance.record import Run, describe_run, file_paths, record_in_folder, write_record
 from praat_dualglob.runner import cost_of, map_corpus, map_labelled, workers_for
@@ -27,6 +27,7 @@ from praat_dualglob.storage.saving import save_grid
 from praat_dualglob.storage.text import read_bytes
 from praat_dualglob.table import Cell, check_table_path, csv_bytes, table_rows, write_table
 from praat_dualglob.textgrid.grid import MAX_GRID_MB, Grid, read_grid
+from praat_dualglob.textgrid.roles import WORD_TIER
 from praat_dualglob.wording import count
 from praat_dualglob.workers import Progress, Task, unwatched
 
@@ -153,7 +154,7 @@ def check_files(
 
 def _find_work(paths: Sequence[Path], settings: Settings, out: Path | None) -> tuple[list[Recording], Summary]:
     is_inside = out and not any(Path(os.path.realpath(path)).is_relative_to(os.path.realpath(out)) for path in paths)
-    recordings, problems = find_recordings(paths, settings, skip=[out] if out and is_inside else [])
+    recordings, problems = find_recordings(paths, settings, skip=[out] if out and is_inside else [], need_grid=False)
     if not recordings and not problems:
         raise UsageError(f"no TextGrid or sound in {', '.join(map(str, paths))}. Give the folder that holds them.")
     if out:
@@ -167,12 +168,12 @@ def _find_work(paths: Sequence[Path], settings: Settings, out: Path | None) -> t
 
 
 def _check(recording: Recording, settings: Settings, out: Path | None, written: str) -> Summary:
-    loaded = load(recording, settings)
+    loaded, audio = load(recording, settings)
     target, _ = _target(recording, loaded, out, written)
-    audio = open_sound_of(recording, loaded.settings, share=1)
     notes = [
         Problem(recording.name, _DOUBTS.get(flag, flag), f'"{unit.text}" at {unit.start_s:.3f} s')
         for utterance in loaded.utterances
+        if not utterance.transcript
         for unit in utterance.units
         for flag in unit.flags
     ]
@@ -199,7 +200,7 @@ def _results_of(
         patterns=Counter(ap.pattern for ap in aps),
         flags=Counter(flag for ap in aps for flag in ap.flags),
         settings=Counter([settings]),
-        notes=[Problem(recording.name, MISMATCH, labelled.note)] if labelled.note else [],
+        notes=[Problem(recording.name, *doubt) for doubt in labelled.doubts],
         rows=rows if wanted.rows else [],
         csv=[csv_bytes(rows)] if wanted.table else [],
         written=[(recording.name, written_digest(recording.name, data))] if wanted.out else [],
@@ -218,7 +219,7 @@ def _save(unsaved: _Unsaved) -> Summary:
 def _target(recording: Recording, source: Annotation, out: Path | None, written: str) -> tuple[Path, bytes | None]:
     """Where the result goes, and what must still be there. Refuses a file in `out` with work that `source` lacks."""
     if out is None:
-        return recording.grid_path, source.grid.raw
+        return recording.grid_path, source.grid.raw or None
     target = out / recording.name
     if not os.path.lexists(target):
         return target, None
@@ -242,7 +243,11 @@ def _target(recording: Recording, source: Annotation, out: Path | None, written:
 def _users_tiers(grid: Grid) -> list[object]:
     ours = {prefix + name for prefix in annotated_prefixes(grid.tiers) for name in LABEL_TIERS}
     ours |= {tier.name for tier, _ in derived_tiers(grid.tiers)}
-    return [(tier.name, tier.is_points, tier.items) for tier in grid.tiers if tier.name not in ours]
+    return [
+        (tier.name, tier.is_points, tier.items)
+        for tier in grid.tiers
+        if tier.name not in ours and (tier.items or tier.name != WORD_TIER)
+    ]
 
 
 def _work(grid: Grid) -> set[object]:

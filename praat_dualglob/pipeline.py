@@ -1,27 +1,33 @@
 """One recording, from its files to its labelled tiers: `load`, `listen`, `label`."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from praat_dualglob.audio.sound import Audio, Samples, check_cover, open_audio
 from praat_dualglob.contours.cleaning import clean_pitch, pitch_at
 from praat_dualglob.corpus.discovery import NO_SOUND, Recording
+from praat_dualglob.corpus.transcripts import read_transcript
 from praat_dualglob.errors import DualGlobError, caused_by
-from praat_dualglob.ktobi.flags import STRAY_POINTS
+from praat_dualglob.ktobi.flags import ALIGNMENT, STRAY_POINTS
+from praat_dualglob.ktobi.reading import spoken_syllables
 from praat_dualglob.labels.ownership import DERIVED_TIERS, derived_tiers, replaced_tiers
 from praat_dualglob.labels.reading import annotated_prefixes, read_aps
 from praat_dualglob.labels.record import SETTINGS_STAMP
 from praat_dualglob.labels.writing import derived_tiers_of, label_tiers_of, stamped
 from praat_dualglob.model.files import cached_model, cached_recipe
-from praat_dualglob.phrasing.timing import timed
+from praat_dualglob.phrasing.sentences import sentences_to_align
 from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
 from praat_dualglob.provenance.recall import settings_stamp, stamped_range, stamped_settings
 from praat_dualglob.settings import TIERS, Settings
 from praat_dualglob.textgrid.grid import Grid, read_grid
-from praat_dualglob.textgrid.roles import matching_tiers
-from praat_dualglob.textgrid.tiers import SPEAKER_SEPARATOR, Tier
+from praat_dualglob.textgrid.praat import build_textgrid
+from praat_dualglob.textgrid.roles import PHONE_TIER, WORD_TIER, matching_tiers
+from praat_dualglob.textgrid.tiers import SPEAKER_SEPARATOR, Item, Span, Tier
 from praat_dualglob.utterance import AP, Tone, Utterance
+from praat_dualglob.wording import count
 from praat_dualglob.workers import report_part
 
 BAD_GRID = "unreadable TextGrid"
@@ -29,6 +35,7 @@ BAD_TIERS = "missing or unusable tier"
 NAME_TAKEN = "a tier has one of our names"
 BAD_SOUND = "unreadable sound"
 MISMATCH = "TextGrid and sound differ in length"
+NOT_ALIGNED = "text does not fit the sound"
 NOT_LABELLED = "cannot be labelled"
 
 _TRACKING_SHARE = 0.7  # of a long recording's time
@@ -43,24 +50,54 @@ class Annotation:
     settings: Settings
     utterances: tuple[Utterance, ...]
     replaced: tuple[Tier, ...] = ()
+    tiers: tuple[Tier, ...] = ()  # those that the utterances are read from
     note: str = ""  # a doubt about the recording as a whole
 
     @property
     def aps(self) -> list[AP]:
         return [ap for utterance in self.utterances for ap in utterance.aps]
 
+    @property
+    def doubts(self) -> list[tuple[str, str]]:
+        """About the recording as a whole, each with its cause."""
+        doubts = [(MISMATCH, self.note)] if self.note else []
+        if misfits := [ap for ap in self.aps if ALIGNMENT in ap.flags]:
+            message = (
+                f"the sound does not fit the text in {len(misfits):,} of {count(len(self.aps), 'AP')}, first at "
+                f"{misfits[0].start_s:.2f} s. They are flagged {ALIGNMENT}. Check that the files belong together."
+            )
+            doubts.append((NOT_ALIGNED, message))
+        return doubts
+
 
 def annotate_grid(
-    audio: Audio, grid: Grid, settings: Settings, *, device: str = "auto", only: tuple[float, float] | None = None
+    audio: Audio,
+    grid: Grid,
+    settings: Settings,
+    *,
+    transcript: Callable[[], Sequence[Item]] = tuple,
+    device: str = "auto",
+    only: tuple[float, float] | None = None,
 ) -> Annotation:
     """All three steps, in memory. Labels every AP, or `only` those in a span of time."""
-    annotation = prepare(grid, settings, keeps_phrasing=only is not None)
+    annotation = prepare(grid, settings, transcript, keeps_phrasing=only is not None)
     return label(listen(annotation, audio), device=device, only=only)
 
 
-def load(recording: Recording, settings: Settings) -> Annotation:
-    """A recording's TextGrid, ready to be labelled. Whatever can be refused without the sound is refused here."""
-    return prepare(*open_grid(recording, settings))
+def load(recording: Recording, settings: Settings) -> tuple[Annotation, Audio]:
+    """A recording, ready to be labelled. Whatever can be refused without hearing the sound is refused here."""
+    transcript = partial(read_transcript, recording.transcripts, settings.encoding) if recording.transcripts else tuple
+    if recording.transcripts and not os.path.lexists(recording.grid_path):
+        audio = open_sound_of(recording, settings)
+        return prepare(blank_grid(audio), settings, transcript), audio
+    grid, settings = open_grid(recording, settings)
+    return prepare(grid, settings, transcript), open_sound_of(recording, settings)
+
+
+def blank_grid(sound: Span) -> Grid:
+    """For a sound that has none."""
+    words = Tier(WORD_TIER, (), number=1)
+    return Grid(build_textgrid([words], sound.start_s, sound.end_s), (words,))
 
 
 def open_grid(recording: Recording, settings: Settings) -> tuple[Grid, Settings]:
@@ -70,10 +107,12 @@ def open_grid(recording: Recording, settings: Settings) -> tuple[Grid, Settings]
     return grid, stamped_settings(settings, grid.tiers, recording.grid_path.parent)
 
 
-def prepare(grid: Grid, settings: Settings, *, keeps_phrasing: bool = False) -> Annotation:
+def prepare(
+    grid: Grid, settings: Settings, transcript: Callable[[], Sequence[Item]] = tuple, *, keeps_phrasing: bool = False
+) -> Annotation:
     """Tiers that the tool derived are worked out anew, unless a person has edited them or an option names them.
 
-    With `keeps_phrasing`, forcing reaches the labels alone, and not a whole tier of edited APs.
+    `transcript` is read only if the grid has no text. With `keeps_phrasing`, forcing reaches the labels alone.
     """
     drops_edits = settings.force and not keeps_phrasing
     with caused_by(BAD_TIERS):
@@ -82,12 +121,49 @@ def prepare(grid: Grid, settings: Settings, *, keeps_phrasing: bool = False) -> 
             tier for tier, as_written in derived_tiers(grid.tiers) if (as_written or drops_edits) and tier not in named
         ]
         numbers = {tier.number for tier in stale}
-        utterances = read_utterances([tier for tier in grid.tiers if tier.number not in numbers], settings)
+        tiers = [tier for tier in grid.tiers if tier.number not in numbers]
+        texts = {}
+        for voice, sentences in sentences_to_align(tiers, settings).items():
+            tiers = [tier for tier in tiers if tier is not sentences]
+            stretches = sentences.items if sentences else transcript()
+            spans = (
+                Item(max(each.start_s, grid.start_s), min(each.end_s, grid.end_s), each.text) for each in stretches
+            )
+            if said := tuple(each for each in spans if each.start_s < each.end_s and spoken_syllables(each.text)):
+                texts[voice] = said
+            elif not sentences:  # The words that were once aligned are all the text there is.
+                kept = [tier for tier in stale if tier.name.endswith(WORD_TIER)]
+                tiers, stale = [*tiers, *kept], [tier for tier in stale if tier not in kept]
+        utterances = _read(tiers, settings, texts)
+    utterances = [
+        replace(
+            each,
+            transcript=texts.get(each.voice, ()),
+            derived=_derived(each, tiers, has_text=each.voice in texts, has_phones=bool(settings.phones)),
+            pooled=stamped_range(settings, grid.tiers, each.prefix),
+        )
+        for each in utterances
+    ]
     with caused_by(NAME_TAKEN):
         force = bool(settings.force)
         replaced = [tier for each in utterances for tier in replaced_tiers(grid.tiers, each, stale, force=force)]
-    utterances = [replace(each, pooled=stamped_range(settings, grid.tiers, each.prefix)) for each in utterances]
-    return Annotation(grid, settings, tuple(utterances), tuple(replaced))
+    return Annotation(grid, settings, tuple(utterances), tuple(replaced), tuple(tiers))
+
+
+def _read(tiers: Sequence[Tier], settings: Settings, words: Mapping[str, Sequence[Item]]) -> list[Utterance]:
+    """With these voices' `words` as their tiers of words."""
+    own = [Tier(Utterance(voice=voice).prefix + WORD_TIER, tuple(items)) for voice, items in words.items()]
+    if not own:
+        return read_utterances(tiers, settings)
+    names = {tier.name for tier in own}
+    return read_utterances(
+        [*(tier for tier in tiers if tier.name not in names), *own], replace(settings, word_tier=None)
+    )
+
+
+def _derived(utterance: Utterance, tiers: Sequence[Tier], *, has_text: bool, has_phones: bool) -> tuple[str, ...]:
+    is_edited = has_phones and any(tier.name == utterance.prefix + PHONE_TIER and tier.items for tier in tiers)
+    return (WORD_TIER,) * has_text + utterance.derived + (PHONE_TIER,) * (has_phones and not is_edited)
 
 
 def read_annotated(grid: Grid, settings: Settings) -> Annotation:
@@ -111,16 +187,20 @@ def annotated_on(grid: Grid, settings: Settings, under: Sequence[Utterance]) -> 
     return Annotation(grid, settings, tuple(utterances))
 
 
-def open_sound_of(recording: Recording, settings: Settings, *, share: float = _TRACKING_SHARE) -> Audio:
-    """Audio that tells how far it has been read. Reading all of it is that `share` of the running task."""
+def open_sound_of(recording: Recording, settings: Settings) -> Audio:
+    """Audio that tells how far it has been read. It may be read twice."""
     if not recording.sound_path:
         raise DualGlobError("no single sound of this name. If it lies elsewhere, use --audio.", NO_SOUND)
     with caused_by(BAD_SOUND):
         audio = open_audio(recording.sound_path, channel=settings.channel)
 
+    furthest = 0
+
     def read(first: int, stop: int) -> Samples:
-        if first:
-            report_part(share * first / audio.sample_count)
+        nonlocal furthest
+        if first > furthest:
+            furthest = first
+            report_part(_TRACKING_SHARE * first / audio.sample_count)
         with caused_by(BAD_SOUND):
             return audio.read(first, stop)
 
@@ -129,7 +209,9 @@ def open_sound_of(recording: Recording, settings: Settings, *, share: float = _T
 
 def check_sound(annotation: Annotation, audio: Audio) -> str:
     """Refuse a sound that cannot be this grid's. Returns a doubt, or nothing."""
-    last_s = max(each.units[-1].end_s for each in annotation.utterances)
+    last_s = max(
+        each.transcript[-1].start_s if each.transcript else each.units[-1].end_s for each in annotation.utterances
+    )
     with caused_by(MISMATCH):
         return check_cover(audio.on_clock_of(annotation.grid), annotation.grid, last_s) or ""
 
@@ -137,20 +219,24 @@ def check_sound(annotation: Annotation, audio: Audio) -> str:
 def listen(
     annotation: Annotation, audio: Audio, tracker: TrackerSettings | None = None, track: PitchTrack | None = None
 ) -> Annotation:
-    """Track the pitch, by default as the model wants it, and work out the syllables and APs that the tiers leave open.
+    """Track the pitch, by default as the model wants it; align what the tiers leave open; and check that all fits.
 
     `track` is the sound's, if that is at hand.
     """
     settings, note = annotation.settings, check_sound(annotation, audio)
     audio = audio.on_clock_of(annotation.grid)
-    if track is None:
-        from praat_dualglob.pitch.tracking import track_pitch  # numba, which `check` does without
+    # These load numba, which `check` does without.
+    from praat_dualglob.phrasing.timing import place_in_time
+    from praat_dualglob.pitch.tracking import track_pitch
 
+    if track is None:
         tracker = tracker or cached_recipe(settings.model).tracker
         with caused_by(BAD_SOUND):
             track = track_pitch(audio.blocks(), audio.sr, tracker, method=settings.method)
-    track = replace(track, start_s=audio.start_s)
-    return replace(annotation, utterances=tuple(timed(each, track) for each in annotation.utterances), note=note)
+    with caused_by(NOT_ALIGNED):
+        read = partial(_read, annotation.tiers, settings)
+        utterances = place_in_time(annotation.utterances, audio, replace(track, start_s=audio.start_s), read)
+    return replace(annotation, utterances=utterances, note=note)
 
 
 def label(annotation: Annotation, *, device: str = "auto", only: tuple[float, float] | None = None) -> Annotation:

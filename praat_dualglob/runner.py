@@ -16,7 +16,7 @@ from praat_dualglob.contours.inputs import pitch_histogram, speaker_range
 from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.errors import DualGlobError, Problem, UsageError
 from praat_dualglob.model.files import read_recipe
-from praat_dualglob.pipeline import Annotation, label, listen, load, open_sound_of
+from praat_dualglob.pipeline import Annotation, label, listen, load
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.settings import Settings
 from praat_dualglob.utterance import SpeakerRange
@@ -137,9 +137,10 @@ def _label_file(
     then: Callable[[Annotation, Annotation], T],
 ) -> Generator[None, None, T]:
     """It pauses between steps, so that files can take them together."""
-    loaded = load(recording, settings)
+    loaded, audio = load(recording, settings)
     yield
-    heard = listen(loaded, open_sound_of(recording, loaded.settings), track=track)
+    heard = listen(loaded, audio, track=track)
+    del audio
     if ranges is not None:
         utterances = (
             each if is_part and each.pooled else replace(each, pooled=ranges.get(each.voice))
@@ -175,8 +176,7 @@ def _survey(
 
 
 def _survey_file(recording: Recording, settings: Settings) -> tuple[PitchTrack, dict[str, NDArray[np.int64]]]:
-    loaded = load(recording, settings)
-    utterances = listen(loaded, open_sound_of(recording, loaded.settings)).utterances
+    utterances = listen(*load(recording, settings)).utterances
     return utterances[0].track, {each.voice: pitch_histogram(each) for each in utterances}
 
 

@@ -41,17 +41,21 @@ class Settings:
     phone_tier: str | None = _option(str, "TIER", "The phone tier, used where there are no syllables.", "Phone tier")
     ip_tier: str | None = _option(str, "TIER", "The tier of intonation phrases (IPs).")
     break_tier: str | None = _option(str, "TIER", "A point tier of break indices, used where there are no APs.")
+    utterance_tier: str | None = _option(str, "TIER", "A tier of sentences, aligned where there are no words or APs.")
     speaker: str | None = _option(
         str, "file|folder|prefix:N", "Who speaks in a file. Pitch is pooled over a speaker's files.", "Speakers"
     )
     speakers: Path | None = _option(Path, "FILE.csv", "A table with the column speaker, and optionally sex and file.")
-    encoding: str | None = _option(str, "NAME", "The TextGrids' encoding, if not UTF-8, UTF-16 or CP949.")
+    encoding: str | None = _option(
+        str, "NAME", "The encoding of TextGrids and transcripts, if not UTF-8, UTF-16 or CP949."
+    )
     channel: int | None = _option(int, "N", "Use only this channel of a stereo sound; 1 is left.")
     pitch: str | None = _option(
         str, "", "The pitch tracker.  [default: as recorded, or pyin]", "Pitch tracker", TRACKERS
     )
     ignore_text: bool | None = _option(bool, "", "Use pitch and syllable times only, not the onset.", "Use text")
     model: Path | None = _option(Path, "FILE", "A model made by `train`, not the shipped one.", "Model file")
+    phones: bool | None = _option(bool, "", "Also write the aligner's phones, as dg-phone.")
     force: bool | None = _option(bool, "", "Drop people's changes to the dg- tiers, except dg-blind.")
     reset_settings: bool | None = _option(bool, "", "Do not use the settings that annotate recorded.")
     # The settings that nobody gave, for which a TextGrid's own stamp counts.
@@ -71,6 +75,7 @@ TIERS = tuple(name for name in OPTIONS if name.endswith("_tier"))
 OF_CORPUS = ("audio", "speaker", "speakers")  # which mean nothing for one recording
 READING = ("audio", *TIERS, "speaker", "speakers", "encoding", "channel")
 LABELLING = ("pitch", "ignore_text", "model")
+RECORDED = (*READING, *LABELLING, "phones")
 
 
 def option_name(name: str) -> str:

@@ -1,8 +1,8 @@
 """What every layer passes around: one speaker in one recording, and their APs. Times are on the TextGrid's clock."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from math import inf, nan
 
@@ -102,6 +102,8 @@ class Utterance:
     aps: tuple[AP, ...] = ()
     track: PitchTrack = NO_PITCH
     words: tuple[AP, ...] = ()
+    phones: tuple[Item, ...] = ()  # the aligner's, if they are to be written
+    transcript: tuple[Item, ...] = ()  # stretches with their text, where the words have still to be found
     voice: str = ""  # the name on this speaker's tiers, where a grid has several
     speaker: str = ""
     sex: str = ""
@@ -121,6 +123,9 @@ class Utterance:
     def prefix(self) -> str:
         """What goes before the names of this speaker's tiers."""
         return self.voice + SPEAKER_SEPARATOR if self.voice else ""
+
+    def with_units(self, units: Iterable[AP]) -> "Utterance":
+        return replace(self, aps=tuple(units)) if self.aps else replace(self, words=tuple(units))
 
     def pauses_s(self, units: Sequence[AP]) -> list[float]:
         """The silence after each of its words or APs; endless after the last. Speech with no label is no pause."""

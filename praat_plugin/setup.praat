@@ -18,6 +18,7 @@ Add menu command: "Objects", "New", "Open the report of a folder...", "", 1, "re
 Add menu command: "Objects", "New", "Adapt or train a model...", "", 1, "train.praat"
 
 procedure addButtons: .type$
+    Add action command: .type$, 1, "", 0, "", 0, "Annotate AP tones from text...", "", 0, "annotate_text.praat"
     Add action command: .type$, 1, "TextGrid", 1, "", 0, "Annotate AP tones", "", 0, "annotate.praat"
     Add action command: .type$, 1, "TextGrid", 1, "", 0, "Annotate with options...", "", 0, "annotate_options.praat"
     Add action command: .type$, 1, "TextGrid", 1, "", 0, "Annotate with default options", "", 0, "annotate_defaults.praat"

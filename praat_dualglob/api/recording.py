@@ -2,10 +2,10 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,14 +14,16 @@ import parselmouth
 
 from praat_dualglob.audio.sound import Audio, open_audio
 from praat_dualglob.corpus.discovery import Recording
+from praat_dualglob.corpus.transcripts import read_transcript, whole_text
 from praat_dualglob.errors import DualGlobError, UsageError
 from praat_dualglob.model.classifier import Model
 from praat_dualglob.model.files import cached_model
 from praat_dualglob.model.heads import Features
-from praat_dualglob.pipeline import Annotation, annotate_grid
+from praat_dualglob.pipeline import Annotation, annotate_grid, blank_grid
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.provenance.recall import grid_settings
 from praat_dualglob.settings import DEVICES, OF_CORPUS, check_choice, check_count, settings_from
+from praat_dualglob.storage.names import TRANSCRIPT_SUFFIXES, fold
 from praat_dualglob.table import MOST_F0_POINTS, Cell, table_rows
 from praat_dualglob.textgrid.grid import Grid, read_grid
 from praat_dualglob.textgrid.tiers import Item
@@ -108,14 +110,16 @@ class AnnotatedRecording:
 
 def annotate(
     sound: parselmouth.Sound | PathLike,
-    textgrid: parselmouth.TextGrid | PathLike,
+    textgrid: parselmouth.TextGrid | PathLike | None = None,
     *,
+    text: str | None = None,
     f0_points: int = 0,
     device: str = "auto",
     **options: Any,
 ) -> AnnotatedRecording:
     """Label the APs of one recording, given as parselmouth objects or as paths. Changes neither, and writes nothing.
 
+    In place of a TextGrid, give the path of a transcript, or what is said as `text`.
     The options are those of `praat-dualglob annotate`, such as `ap_tier`, `channel`, `pitch`, `ignore_text`, `model`
     and `force`; those not given are as the TextGrid was annotated. Raises DualGlobError if it cannot be labelled.
     """
@@ -126,22 +130,27 @@ def annotate(
     check_count("f0_points", f0_points, least=0, most=MOST_F0_POINTS)
     if isinstance(sound, parselmouth.TextGrid):
         raise DualGlobError("expected a parselmouth.Sound first, and then the TextGrid.")
-    file = None
-    if isinstance(textgrid, str | os.PathLike):
-        with _about(textgrid) as file:
+    if textgrid is None and text is None:
+        raise UsageError("give a TextGrid, the path of a transcript, or text=.")
+    grid, file = None, Path(textgrid).expanduser() if isinstance(textgrid, str | os.PathLike) else None
+    transcript: Callable[[], Sequence[Item]] = tuple if text is None else partial(whole_text, text)
+    if file and fold(file.suffix) in TRANSCRIPT_SUFFIXES:
+        transcript, file = partial(read_transcript, [file], given.encoding), file.with_suffix(".TextGrid")
+    elif file:
+        with _about(file):
             grid = read_grid(file, encoding=given.encoding)
-    else:
+    elif textgrid is not None:
         grid = Grid.from_praat(textgrid)
-    settings = grid_settings(grid.tiers, file, given)
+    settings = grid_settings(grid.tiers if grid else (), file, given)
     if isinstance(sound, str | os.PathLike):
         with _about(sound) as path:
             audio = open_audio(path, channel=settings.channel)
     else:
         audio = Audio.from_praat(sound, channel=settings.channel)
 
-    annotation = annotate_grid(audio, grid, settings, device=device)
-    if annotation.note:
-        warnings.warn(annotation.note, stacklevel=2)
+    annotation = annotate_grid(audio, grid or blank_grid(audio), settings, transcript=transcript, device=device)
+    for _, message in annotation.doubts:
+        warnings.warn(message, stacklevel=2)
     path = file or Path()
     rows = table_rows(annotation, Recording(path, None, path.name, path.stem, ""), f0_points=f0_points)
     phrases = tuple(_accentual_phrase(ap, each.voice or path.stem) for each in annotation.utterances for ap in each.aps)

@@ -14,7 +14,7 @@ import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
-from praat_dualglob.audio.mp3 import Channels, Mp3Blocks, after_tag, is_cut_mp3
+from praat_dualglob.audio.mp3 import Channels, Mp3Blocks, after_tag, is_cut_mp3, lateness
 from praat_dualglob.errors import DualGlobError
 
 _BLOCK_VALUES = 2**21  # Over all channels: 16 MB in Praat.
@@ -68,8 +68,10 @@ class SoundFile:
         self.block_size = _BLOCK_VALUES // self.channel_count
         self.excerpt = partial(_extract, long_sound, self.rate_hz, self.sample_count)
         self.read: Callable[[int, int], Channels] = self.excerpt
+        self.late_s = 0.0
         if header["File type"] == "MP3":
             self.read = Mp3Blocks(partial(_one_earlier, self.excerpt), self.block_size).read
+            self.late_s = lateness(path, self.read, self.sample_count) / self.rate_hz
         elif _claimed_size(header, self.channel_count * self.sample_count) > path.stat().st_size:
             raise DualGlobError(_TRUNCATED)  # Praat would put silence for what is missing.
 
@@ -123,6 +125,8 @@ class FlacFile:
 
     Praat skips a damaged frame in silence, which shifts all later times, and crashes if the header claims too little.
     """
+
+    late_s = 0.0
 
     def __init__(self, path: Path, block_values: int) -> None:
         self._path = path

@@ -16,6 +16,7 @@ _MAX_LAG = 2**15
 _MAX_SILENT_BLOCKS = 5
 _FRAME = re.compile(rb"\xff[\xe2-\xe7\xf2-\xf7\xfa-\xff](?=[\x10-\xeb])")
 _STATED_LENGTH = re.compile(rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(.{4})", re.DOTALL)
+_COMPARED, _MOST_LATENESS = 2**17, 4000  # samples
 
 
 def after_tag(path: Path, head: bytes) -> bytes:
@@ -76,3 +77,15 @@ class Mp3Blocks:
         lags = [self._places[-1][1], *range(0, _MAX_LAG, _GRANULE)]
         lag = min(lags, key=lambda lag: np.abs(values[:, _MAX_LAG - lag :][:, :_OVERLAP] - overlap).sum())
         self._places.append((first, lag))
+
+
+def lateness(path: Path, read: Callable[[int, int], Channels], sample_count: int) -> int:
+    """How many samples later Praat's `read` gives the sound than the usual decoder, which drops the encoder's delay."""
+    import soundfile
+
+    try:
+        usual, _ = soundfile.read(path, _COMPARED, always_2d=True)
+    except soundfile.LibsndfileError:
+        return 0
+    spectra = [np.fft.rfft(each, 2 * _COMPARED) for each in (read(0, min(_COMPARED, sample_count))[0], usual[:, 0])]
+    return int(np.fft.irfft(spectra[0] * spectra[1].conj())[:_MOST_LATENESS].argmax())

@@ -36,6 +36,7 @@ class Audio:
     sample_count: int
     read: Callable[[int, int], Samples] = field(repr=False)
     block_size: int
+    late_s: float = 0.0  # by how much Praat decodes it later than other programs do
 
     @classmethod
     def from_praat(cls, sound: parselmouth.Sound, *, channel: int | None = None) -> "Audio":
@@ -75,7 +76,7 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
         return Audio.from_praat(file, channel=channel)
     sr = _checked_rate(file.rate_hz, file.sample_count)
     if file.sample_count <= file.block_size:
-        return Audio.from_praat(file.whole(), channel=channel)
+        return replace(Audio.from_praat(file.whole(), channel=channel), late_s=file.late_s)
     weights = _weights(file.channel_count, channel, lambda: _probe_covariance(file))
 
     def read(first: int, stop: int) -> Samples:
@@ -85,7 +86,7 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
             mono[at - first :][: file.block_size] = _mix(values, weights, start_s=at / sr, sr=sr)
         return mono
 
-    return Audio(sr, 0.0, file.sample_count / sr, file.sample_count, read, file.block_size)
+    return Audio(sr, 0.0, file.sample_count / sr, file.sample_count, read, file.block_size, file.late_s)
 
 
 def clock_shift_s(sound: Span, grid: Span) -> float:

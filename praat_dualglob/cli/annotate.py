@@ -20,7 +20,7 @@ _Table = Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Also writ
 _F0Points = Annotated[int, typer.Option(metavar="N", min=0, max=1000, help="Add F0 at N even steps to the table.")]
 
 
-@with_settings(*LABELLING, "force")
+@with_settings(*LABELLING, "phones", "force")
 def command(
     paths: Paths,
     *,
@@ -34,7 +34,8 @@ def command(
 ) -> None:
     """Label every AP with its tone pattern and tone points.
 
-    Adds the tiers dg-pattern, dg-tones and dg-confidence. Your own tiers, and your corrections to ours, stay.
+    A transcript is first aligned with its sound. Adds the tiers dg-pattern, dg-tones and dg-confidence.
+    Your own tiers, and your corrections to ours, stay.
     """
     from praat_dualglob.batch import Wanted, annotate_files
 

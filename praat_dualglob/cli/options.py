@@ -10,7 +10,9 @@ import typer
 
 from praat_dualglob.settings import OPTIONS, READING, Settings, option_name, settings_from
 
-Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders (with subfolders), sounds or TextGrids.")]
+Paths = Annotated[
+    list[Path], typer.Argument(metavar="PATH...", help="Folders (with subfolders), sounds, TextGrids or texts.")
+]
 Out = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Mirror the tree there and leave the input alone.  [default: in place]"),

@@ -1,4 +1,4 @@
-"""Finding TextGrids and pairing each with its sound."""
+"""Finding TextGrids and transcripts, and pairing each with its sound."""
 
 import os
 from collections import defaultdict
@@ -13,7 +13,7 @@ from praat_dualglob.corpus.folders import Folder, list_folder, walk
 from praat_dualglob.corpus.speakers import Speakers, load_speakers
 from praat_dualglob.errors import Problem, UsageError
 from praat_dualglob.settings import Settings
-from praat_dualglob.storage.names import GRID_SUFFIX, SOUND_SUFFIXES, fold
+from praat_dualglob.storage.names import GRID_SUFFIX, SOUND_SUFFIXES, TRANSCRIPT_SUFFIXES, fold
 from praat_dualglob.storage.saving import BACKUP_FOLDER
 from praat_dualglob.storage.text import codec_name
 
@@ -27,7 +27,10 @@ Pair = tuple[Path, list[Path]]
 
 @dataclass(frozen=True)
 class Recording:
-    """`name` is the TextGrid's POSIX path below the input folder, or below the folder that several inputs share."""
+    """`name` is the TextGrid's POSIX path below the input folder, or below the folder that several inputs share.
+
+    A sound with only `transcripts` has a `grid_path` where no file is yet.
+    """
 
     grid_path: Path
     sound_path: Path | None
@@ -35,6 +38,7 @@ class Recording:
     speaker: str
     sex: str
     speakers: Speakers = field(default_factory=Speakers, compare=False, repr=False)
+    transcripts: tuple[Path, ...] = ()
 
     def speaker_of(self, voice: str) -> tuple[str, str]:
         """The speaker and sex of a voice, which has a name only where the grid holds several."""
@@ -42,11 +46,17 @@ class Recording:
 
 
 def find_recordings(
-    paths: Sequence[Path], settings: Settings, *, skip: Sequence[Path] = (), need_sound: bool = True
+    paths: Sequence[Path],
+    settings: Settings,
+    *,
+    skip: Sequence[Path] = (),
+    need_sound: bool = True,
+    need_grid: bool = True,
 ) -> tuple[list[Recording], list[Problem]]:
     """The recordings in `paths` (folders, sounds or TextGrids) and what could not be paired, both sorted by name.
 
     Folders in `skip` are not searched. Without `need_sound`, every TextGrid is a recording.
+    Without `need_grid`, so is a sound with a transcript.
     """
     speakers = load_speakers(settings)
     if settings.encoding:
@@ -55,14 +65,15 @@ def find_recordings(
     skipped = {os.path.realpath(path) for path in skip}
     voices = Speakers(listed=speakers.listed)  # without the list of files, which would go to a worker with each
     search = _Search(inputs, skipped, _AudioTree(settings.audio, skipped) if settings.audio else None)
-    pairs = search.pairs()
+    pairs = search.pairs(need_grid=need_grid)
     rivals = search.rivals(pairs)
     recordings, problems = [], search.unreadable_folders()
     for grid, sounds in pairs:
         name = search.name(grid)
         sound = sounds[0] if len(sounds) == 1 and grid not in rivals else None
         if sound or not need_sound:
-            recordings.append(Recording(grid, sound, name, *speakers.identify(name, grid), voices))
+            texts = search.transcripts(grid, sound)
+            recordings.append(Recording(grid, sound, name, *speakers.identify(name, grid), voices, texts))
         elif grid in rivals:
             message = f"{search.name(rivals[grid])} matches the same sound, {sounds[0]}. Rename or move one TextGrid."
             problems.append(Problem(name, AMBIGUOUS, message))
@@ -82,8 +93,8 @@ def _checked(path: Path) -> Path:
         raise UsageError(f"{path} does not exist. Check the spelling, and put quotes round a path with spaces.")
     if BACKUP_FOLDER in absolute.parts:
         raise UsageError(f"{path} is a backup, which is never changed. Copy it out of {BACKUP_FOLDER} first.")
-    if not absolute.is_dir() and fold(absolute.suffix) not in (GRID_SUFFIX, *SOUND_SUFFIXES):
-        raise UsageError(f"{path} is not a folder, a TextGrid or a sound (WAV, FLAC, MP3 or AIFF).")
+    if not absolute.is_dir() and fold(absolute.suffix) not in (GRID_SUFFIX, *SOUND_SUFFIXES, *TRANSCRIPT_SUFFIXES):
+        raise UsageError(f"{path} is not a folder, a TextGrid, a transcript or a sound (WAV, FLAC, MP3 or AIFF).")
     return absolute
 
 
@@ -132,12 +143,17 @@ class _AudioTree:
 class _Search:
     def __init__(self, inputs: list[Path], skip: set[str], tree: _AudioTree | None) -> None:
         self._tree = tree
-        self._list = cache(list_folder)
         self._files = [path for path in inputs if not path.is_dir() and not path.name.startswith("._")]
         roots = [path for path in inputs if path.is_dir()]
         self._folders = [folder for root in roots for folder in walk(root, skip)]
+        self._listed = {folder.path: folder for folder in (*(tree.folders.values() if tree else ()), *self._folders)}
         homes = {home.parts for home in (*roots, *(file.parent for file in self._files))}
         self._depth = len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*homes, strict=False))))
+
+    def _list(self, path: Path) -> Folder:
+        if path not in self._listed:
+            self._listed[path] = list_folder(path)
+        return self._listed[path]
 
     def name(self, path: Path) -> str:
         parts = path.parts[self._depth :]
@@ -145,11 +161,11 @@ class _Search:
             parts = ("".join(filter(str.isalnum, parts[0])), *parts[1:])
         return "/".join(parts) or path.name
 
-    def pairs(self) -> list[Pair]:
+    def pairs(self, *, need_grid: bool) -> list[Pair]:
         """Each TextGrid once, however often it is reached, with the sounds that may be its own."""
         real_folder = cache(os.path.realpath)
         found: dict[str, Pair] = {}
-        for grid, folder, named_sound in self._grids():
+        for grid, folder, named_sound in self._grids(need_grid=need_grid):
             is_link = grid in folder.links
             real = os.path.realpath(grid) if is_link else real_folder(folder.path) + os.sep + grid.name
             sounds = [named_sound] if named_sound else self._sounds(grid, folder)
@@ -179,16 +195,35 @@ class _Search:
         mirror = self._tree and self._tree.mirror(self.name(grid))
         return sound.parent in (grid.parent, mirror and mirror.path)
 
-    def _grids(self) -> Iterator[tuple[Path, Folder, Path | None]]:
+    def _grids(self, *, need_grid: bool) -> Iterator[tuple[Path, Folder, Path | None]]:
         for file in sorted(self._files, key=lambda file: fold(file.suffix) == GRID_SUFFIX):
             folder = self._list(file.parent)
             grids = _namesakes(file, folder.grids.get(fold(file.stem), []))
             if fold(file.suffix) == GRID_SUFFIX:  # As the disk spells it, where case does not count.
                 yield (file if file in grids or len(grids) != 1 else grids[0]), folder, None
             else:
-                yield from ((grid, folder, file) for grid in grids)
+                if not grids and not need_grid and fold(file.stem) in folder.transcripts:
+                    grids = [file.with_suffix(".TextGrid")]
+                sound = file if fold(file.suffix) in SOUND_SUFFIXES else None
+                yield from ((grid, folder, sound) for grid in grids)
         listed = [(grid, folder, None) for folder in self._folders for grids in folder.grids.values() for grid in grids]
         yield from sorted(listed, key=lambda each: each[0] in each[1].links)
+        for folder in () if need_grid else self._folders:
+            for stem, texts in folder.transcripts.items():
+                for grid in (
+                    () if stem in folder.grids else dict.fromkeys(text.with_suffix(".TextGrid") for text in texts)
+                ):
+                    if self._sounds(grid, folder) or stem in folder.unreadable_sounds:  # else it is some other text
+                        yield grid, folder, None
+
+    def transcripts(self, grid: Path, sound: Path | None) -> tuple[Path, ...]:
+        """Those beside the TextGrid or, failing that, beside the sound."""
+        found = (
+            _namesakes(each, self._list(each.parent).transcripts.get(fold(each.stem), []))
+            for each in (grid, sound)
+            if each
+        )
+        return tuple(next(filter(None, found), ()))
 
     def _sounds(self, grid: Path, folder: Folder) -> list[Path]:
         elsewhere = self._tree.find(grid, self.name(grid)) if self._tree else []
@@ -204,18 +239,17 @@ class _Search:
     def lone_sounds(self, pairs: list[Pair]) -> list[Problem]:
         """Sounds without a TextGrid. Under --audio, only those in a folder that mirrors one with TextGrids."""
         used = {sound for _, sounds in pairs if len(sounds) == 1 for sound in sounds}
-        lone = {file: self.name(file) for file in self._files if fold(file.stem) not in self._list(file.parent).grids}
+        paired = {(grid.parent, fold(grid.stem)) for grid, _ in pairs}
+        lone = {file: self.name(file) for file in self._files if (file.parent, fold(file.stem)) not in paired}
         for folder in self._folders:
             mirror = self._tree.mirror(self.name(folder.path / "file")) if self._tree and folder.grids else None
             for stem, sounds in (mirror or folder).sounds.items():
-                if stem not in folder.grids and used.isdisjoint(sounds):
+                if stem not in folder.grids and (folder.path, stem) not in paired and used.isdisjoint(sounds):
                     lone.setdefault(sounds[0], self.name(folder.path / sounds[0].name))
         return [
-            Problem(
-                name, NO_GRID, f"no TextGrid for this sound. Make {sound.stem}.TextGrid with an aligner or in Praat."
-            )
+            Problem(name, NO_GRID, f"no TextGrid or transcript for this sound. Write what is said in {sound.stem}.txt.")
             for sound, name in lone.items()
-            if fold(sound.suffix) != GRID_SUFFIX
+            if fold(sound.suffix) in SOUND_SUFFIXES
         ]
 
     def unpaired(self, grid: Path, sounds: list[Path]) -> Problem:

@@ -1,4 +1,4 @@
-"""The sounds and TextGrids in a folder, and the folders of a tree."""
+"""The sounds, TextGrids and transcripts in a folder, and the folders of a tree."""
 
 import os
 from collections import defaultdict, deque
@@ -6,7 +6,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from praat_dualglob.storage.names import GRID_SUFFIX, SOUND_SUFFIXES, UNREADABLE_SOUND_SUFFIXES, fold
+from praat_dualglob.storage.names import (
+    GRID_SUFFIX,
+    SOUND_SUFFIXES,
+    TRANSCRIPT_SUFFIXES,
+    UNREADABLE_SOUND_SUFFIXES,
+    fold,
+)
 from praat_dualglob.storage.saving import write_atomically
 
 OUTPUT_MARK = ".dualglob-output"
@@ -19,6 +25,7 @@ class Folder:
     path: Path
     grids: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
     sounds: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
+    transcripts: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
     unreadable_sounds: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
     subfolders: list[Path] = field(default_factory=list)
     links: set[Path] = field(default_factory=set)
@@ -32,6 +39,7 @@ def list_folder(path: Path) -> Folder:
     kinds = {
         GRID_SUFFIX: folder.grids,
         **dict.fromkeys(SOUND_SUFFIXES, folder.sounds),
+        **dict.fromkeys(TRANSCRIPT_SUFFIXES, folder.transcripts),
         **dict.fromkeys(UNREADABLE_SOUND_SUFFIXES, folder.unreadable_sounds),
     }
     try:

@@ -9,6 +9,8 @@ SHORT_FILE = "short-file"
 NO_SYLLABLES = "no-syllables"
 SYLLABLES_OFF = "syllables-off"
 COUNT_GUESSED = "count-guessed"
+ALIGNMENT = "alignment"
+UNLABELLED_SPEECH = "unlabelled-speech"
 TRAINED_ON = "trained-on"
 AP_SPLIT = "ap-split"
 AP_MERGED = "ap-merged"
@@ -28,6 +30,8 @@ MEANINGS = {
     NO_SYLLABLES: "The syllable tier has nothing under this AP.",
     SYLLABLES_OFF: "The syllables' edges do not meet the AP's.",
     COUNT_GUESSED: "The number of syllables is a guess.",
+    ALIGNMENT: "The sound does not fit the text here.",
+    UNLABELLED_SPEECH: "Next to this AP is speech that no word covers.",
     TRAINED_ON: "The model learned from this very AP.",
     AP_SPLIT: "The AP was split after a person labelled it.",
     AP_MERGED: "The AP was merged after a person labelled it.",

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from praat_dualglob.labels.reading import (
-    AP_TIER,
     CONFIDENCE_TIER,
     PATTERN_TIER,
-    SYLLABLE_TIER,
     TONES_TIER,
     Entry,
     State,
@@ -17,11 +15,12 @@ from praat_dualglob.labels.reading import (
     read_entries,
 )
 from praat_dualglob.labels.record import parse_records, read_stamps, tier_digest
+from praat_dualglob.textgrid.roles import AP_TIER, PHONE_TIER, SYLLABLE_TIER, WORD_TIER
 from praat_dualglob.textgrid.tiers import Item, Tier
 from praat_dualglob.utterance import Utterance
 
 LABEL_TIERS = (PATTERN_TIER, TONES_TIER, CONFIDENCE_TIER)
-DERIVED_TIERS = (AP_TIER, SYLLABLE_TIER)
+DERIVED_TIERS = (WORD_TIER, AP_TIER, SYLLABLE_TIER, PHONE_TIER)
 
 _TONES = re.compile(r"[LHXa+%?>\s-]+", re.IGNORECASE)
 
@@ -62,7 +61,7 @@ def stamps_of(tiers: Sequence[Tier], prefix: str) -> dict[str, str]:
 
 
 def derived_tiers(tiers: Sequence[Tier]) -> list[tuple[Tier, bool]]:
-    """The AP and syllable tiers that the tool once wrote, each with whether it is still as written."""
+    """The tiers of times that the tool once wrote, each with whether it is still as written."""
     found = []
     for name in DERIVED_TIERS:
         for tier in tiers:

@@ -18,8 +18,6 @@ from praat_dualglob.utterance import AP, Label, Tone
 PATTERN_TIER = "dg-pattern"
 TONES_TIER = "dg-tones"
 CONFIDENCE_TIER = "dg-confidence"
-AP_TIER = "dg-AP"
-SYLLABLE_TIER = "dg-syllable"
 BLIND_TIER = "dg-blind"
 
 # People who label on their own agree far less, with the model or each other.

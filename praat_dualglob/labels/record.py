@@ -23,7 +23,7 @@ _RECORD = re.compile(
     r"(?: (?P<boundary_tone>[LH]+%|X%\?))?(?: \[(?P<flags>[^\[\]]*)\])?(?P<rest>[^#]*)"
     r"#(?P<span>[0-9a-f]{4})(?P<content>[0-9a-f]{6})"
 )
-_STAMP = re.compile(r" ?(dg-AP|dg-syllable|dg-settings):([0-9a-f]{8}|\{[^{}]*\})")
+_STAMP = re.compile(r" ?(dg-AP|dg-syllable|dg-word|dg-phone|dg-settings):([0-9a-f]{8}|\{[^{}]*\})")
 SETTINGS_STAMP = "dg-settings"
 
 

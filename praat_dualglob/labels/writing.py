@@ -8,19 +8,11 @@ import numpy as np
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.labels.merging import merge, model_entry
 from praat_dualglob.labels.ownership import LABEL_TIERS, Earlier, read_earlier, stamps_of
-from praat_dualglob.labels.reading import (
-    AP_TIER,
-    SYLLABLE_TIER,
-    TONES_TIER,
-    Entry,
-    State,
-    as_it_stands,
-    named_tier,
-    points_of,
-)
+from praat_dualglob.labels.reading import TONES_TIER, Entry, State, as_it_stands, named_tier, points_of
 from praat_dualglob.labels.record import CHECKED, KEPT, content_digest, span_digest, tier_digest, with_stamps
 from praat_dualglob.textgrid.grid import Grid
 from praat_dualglob.textgrid.praat import fit, tidy
+from praat_dualglob.textgrid.roles import AP_TIER, PHONE_TIER, SYLLABLE_TIER, WORD_TIER
 from praat_dualglob.textgrid.tiers import Item, Span, Tier, counterpart, overlapping
 from praat_dualglob.utterance import AP, Utterance
 
@@ -60,7 +52,12 @@ def derived_tiers_of(utterance: Utterance, grid: Grid, replaced: Sequence[Tier])
     remaining = {tier.name for tier in grid.tiers} - {tier.name for tier in replaced}
     stamps = {name: stamp for name, stamp in stamps_of(grid.tiers, prefix).items() if prefix + name in remaining}
     syllables = [syllable for ap in utterance.aps for syllable in ap.syllables]
-    units: dict[str, Sequence[AP | Item]] = {AP_TIER: utterance.aps, SYLLABLE_TIER: syllables}
+    units: dict[str, Sequence[AP | Item]] = {
+        WORD_TIER: utterance.words,
+        AP_TIER: utterance.aps,
+        SYLLABLE_TIER: syllables,
+        PHONE_TIER: utterance.phones,
+    }
     tiers = []
     for name in utterance.derived:
         tiers.append(Tier(prefix + name, tuple(Item(unit.start_s, unit.end_s, unit.text) for unit in units[name])))

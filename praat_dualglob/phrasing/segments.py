@@ -3,28 +3,8 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 from praat_dualglob.ktobi.hangul import HIGH_ONSETS, letters, onset_class
-
-
-class Contact(NamedTuple):
-    """The dip in loudness where two syllables meet."""
-
-    delay_s: float  # from the edge to the bottom of the dip
-    reach_s: float  # from there to the loud parts on either side
-    depth_db: float
-    trust: float  # how reliably the dip shows
-
-
-CONTACTS = {
-    "closure": Contact(0.015, 0.07, 30, 1.0),  # a stop, then another obstruent
-    "voiceless": Contact(0.05, 0.06, 25, 1.0),
-    "lenis": Contact(0.035, 0.045, 12, 1.0),
-    "sonorant": Contact(0.02, 0.04, 4, 0.5),
-    "smooth": Contact(0.0, 0.04, 4, 0.0),  # two vowels, or two sonorants
-    "unknown": Contact(0.035, 0.05, 15, 0.7),
-}
 
 PAUSE_S = 0.15  # a shorter silence may be the closure of a stop
 
@@ -42,14 +22,6 @@ def onset_kind(syllable: str) -> str:
     """The first consonant as spelled: voiceless, lenis, sonorant, none or unknown."""
     onset = onset_class(syllable)
     return "voiceless" if onset in HIGH_ONSETS else onset or "unknown"
-
-
-def contact_between(left: str, right: str) -> str:
-    """The key in CONTACTS for two syllables of one word."""
-    coda, onset = _as_spoken(left, right)
-    if onset == "none" or (coda and onset == "sonorant"):
-        return "smooth"
-    return "closure" if coda == "stop" and onset != "unknown" else onset
 
 
 def usual_durations_s(syllables: Sequence[str]) -> list[float]:

@@ -62,6 +62,13 @@ class SpeakerTiers:
         return None
 
 
+def by_speaker(tiers: Sequence[Tier]) -> dict[str, list[Tier]]:
+    groups: dict[str, list[Tier]] = {}
+    for tier in tiers:
+        groups.setdefault(split_speaker(tier.name)[0], []).append(tier)
+    return groups
+
+
 def tiers_by_speaker(tiers: Sequence[Tier], settings: Settings) -> list[SpeakerTiers]:
     """One entry for each speaker who has an AP or word tier. A grid's only speaker has no name and all its tiers."""
     given = {
@@ -72,22 +79,16 @@ def tiers_by_speaker(tiers: Sequence[Tier], settings: Settings) -> list[SpeakerT
         IP_ROLE: settings.ip_tier,
         BREAK_ROLE: settings.break_tier,
     }
-    groups: dict[str, list[Tier]] = {}
-    for tier in tiers:
-        groups.setdefault(split_speaker(tier.name)[0], []).append(tier)
-    chosen = {role: _named(tiers, groups, role, name) for role, name in given.items() if name}
+    groups = by_speaker(tiers)
+    chosen = {role: named_tiers(tiers, groups, role, name) for role, name in given.items() if name}
     asked = {split_speaker(tier.name)[0] for tier in chosen.get(AP_ROLE) or chosen.get(WORD_ROLE) or []}
-    speakers = [
-        name
-        for name, own in groups.items()
-        if name in asked or usual_tiers(own, AP_ROLE) or usual_tiers(own, WORD_ROLE)
-    ]
+    speakers = [name for name, own in groups.items() if name in asked or _has_units(own)]
     if len(set(speakers) - {""}) < 2:
         return [SpeakerTiers("", tiers, tiers, chosen)]
     return [SpeakerTiers(name, groups[name], tiers, chosen) for name in speakers if not asked or name in asked]
 
 
-def _named(tiers: Sequence[Tier], groups: dict[str, list[Tier]], role: Role, name: str) -> list[Tier]:
+def named_tiers(tiers: Sequence[Tier], groups: dict[str, list[Tier]], role: Role, name: str) -> list[Tier]:
     """The tiers that an option names: in full, by number, or by what follows each speaker's name."""
     found = matching_tiers(tiers, name)
     if not found:
@@ -97,6 +98,11 @@ def _named(tiers: Sequence[Tier], groups: dict[str, list[Tier]], role: Role, nam
     if not found:
         raise no_such_tier(tiers, name, option=role.option)
     return found
+
+
+def _has_units(own: Sequence[Tier]) -> bool:
+    is_aligned = any(split_speaker(tier.name)[1] == WORD_ROLE.derived_name for tier in own)
+    return bool(is_aligned or usual_tiers(own, AP_ROLE) or usual_tiers(own, WORD_ROLE))
 
 
 def _is_right_kind(tier: Tier, role: Role) -> bool:
@@ -111,9 +117,16 @@ def read_utterances(tiers: Sequence[Tier], settings: Settings) -> list[Utterance
         return utterances
     chosen = speakers[0].chosen
     empty = chosen.get(AP_ROLE) or usual_tiers(tiers, AP_ROLE) or chosen.get(WORD_ROLE) or usual_tiers(tiers, WORD_ROLE)
-    cause = f'tier {empty[0].number} "{empty[0].name}" has no labelled intervals' if empty else "no AP tier"
+    cause = (
+        f'tier {empty[0].number} "{empty[0].name}" has no labelled intervals'
+        if empty
+        else "no AP tier, and no words or sentences"
+    )
     remedy = "Write each AP's text in its interval, or name another tier" if empty else "Name one"
-    raise DualGlobError(f"{cause}. {list_tiers(tiers)} {remedy} with --ap-tier, or a word tier with --word-tier.")
+    raise DualGlobError(
+        f"{cause}. {list_tiers(tiers)} {remedy} with --ap-tier, --word-tier or --utterance-tier; "
+"or put a transcript beside the sound."
+    )
 
 
 def join_words(words: Sequence[AP]) -> AP:

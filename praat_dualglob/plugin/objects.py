@@ -140,7 +140,7 @@ def annotate_objects(request: Request) -> list[Instruction]:
     kept = sum(ap.label is not None for ap in aps)
     misplaced = sum(not MISPLACED.isdisjoint(ap.flags) for ap in aps)
     doubts = info(
-        annotation.note and f"Note: {annotation.note}",
+        *(f"Note: {message}" for _, message in annotation.doubts),
         f"Corrections that no longer fit their AP: {misplaced}. They are kept; review them again." if misplaced else "",
     )
     edits = edits_between(recording.grid, annotation.grid)

@@ -25,6 +25,7 @@ from praat_dualglob.settings import (
     OF_CORPUS,
     OPTIONS,
     READING,
+    RECORDED,
     TIERS,
     TRACKERS,
     Settings,
@@ -36,7 +37,7 @@ from praat_dualglob.textgrid.tiers import Tier
 from praat_dualglob.utterance import SpeakerRange
 
 RESET = "--reset-settings"
-_STAMPED = (*TIERS, "channel", *LABELLING)
+_STAMPED = (*TIERS, "channel", *LABELLING, "phones")
 _DIGEST_DIGITS = 12
 _MOST_FRAMES = 1000  # More changes no label, and would change every stamp of a speaker with each new file.
 _models: dict[str, Path] = {}  # by digest, those that this process has stamped
@@ -53,7 +54,7 @@ def recall(
     """
     runs = (current_runs(out, inherited=False) if out else []) or [run for path in paths for run in current_runs(path)]
     given = replace(given, audio=given.audio or recorded_sounds(paths))
-    return _filled(given, runs, [*READING, *(LABELLING if labels else ["pitch"])], is_strict=labels and relabels)
+    return _filled(given, runs, RECORDED if labels else [*READING, "pitch"], is_strict=labels and relabels)
 
 
 def with_tracker_of(recipe: Recipe, given: Settings) -> Settings:
@@ -70,7 +71,7 @@ def grid_settings(tiers: Sequence[Tier], path: Path | None, given: Settings) -> 
     is_recorded = any(tier.name.endswith(CONFIDENCE_TIER) for tier in tiers)
     runs = current_runs(path) if path and not any(_stamp(tiers, prefix) for prefix in prefixes) else []
     runs = [run for run in runs if not is_recorded or run.version == _WITHOUT_STAMPS]
-    settings = _filled(given, runs, [name for name in (*READING, *LABELLING) if name not in OF_CORPUS], is_strict=True)
+    settings = _filled(given, runs, [name for name in RECORDED if name not in OF_CORPUS], is_strict=True)
     if not given.reset_settings:
         settings = replace(settings, open=settings.open | {"speaker"})
     return stamped_settings(settings, tiers, path.parent if path else Path())

@@ -16,7 +16,7 @@ from praat_dualglob.corpus.folders import walk
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.model.files import model_digest, read_recipe
 from praat_dualglob.pitch.track import TrackerSettings, check_settings
-from praat_dualglob.settings import READING, Settings, settings_from
+from praat_dualglob.settings import READING, RECORDED, Settings, settings_from
 from praat_dualglob.storage.outputs import write_output
 
 RECORD_NAME = "praat-dualglob.json"
@@ -28,7 +28,7 @@ Run = dict[str, Any]
 def describe_run(settings: Settings) -> Run:
     """It holds no date, so that a second run changes nothing."""
     recipe, model = read_recipe(settings.model), settings.model
-    options = settings.given(READING)
+    options = settings.given([*READING, "phones"])
     return {
         "version": __version__,
         "model": {"file": model.name if model else None, "sha256": model_digest(model), "recipe": recipe.name},
@@ -198,7 +198,7 @@ def _parsed(run: Run, folder: Path, paths: dict[str, str]) -> RecordedRun:
     pitch = {"follows_glides": False, **run["pitch"]}  # Release 0.1.0 had no such tracker.
     tracker = TrackerSettings(**{each.name: pitch[each.name] for each in fields(TrackerSettings)})
     check_settings(tracker)
-    given = {name: value for name, value in run["options"].items() if name in READING and name != "audio"}
+    given = {name: value for name, value in run["options"].items() if name in RECORDED and name != "audio"}
     given |= {"pitch": pitch["method"], "ignore_text": not run["use_text"] or None, "model": model["file"] or None}
     return RecordedRun(
         str(run["version"]),

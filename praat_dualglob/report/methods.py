@@ -9,9 +9,9 @@ from praat_dualglob import __version__
 from praat_dualglob.evaluation.results import Evaluation
 from praat_dualglob.ktobi.flags import TRAINED_ON
 from praat_dualglob.ktobi.patterns import UNKNOWN
-from praat_dualglob.labels.reading import AP_TIER, SYLLABLE_TIER
 from praat_dualglob.provenance.record import RecordedRun
 from praat_dualglob.report.reading import Row
+from praat_dualglob.textgrid.roles import AP_TIER, SYLLABLE_TIER, WORD_TIER
 from praat_dualglob.wording import count
 
 _PAPER = (
@@ -118,6 +118,11 @@ def _account(run: RecordedRun) -> str:
 
 
 def _phrasing(derived: Counter[str], files: int) -> Iterator[str]:
+    if derived[WORD_TIER]:
+        yield (
+            f"Words were aligned with the transcript in {count(derived[WORD_TIER], 'recording')} by the tool's "
+            "aligner, whose weights were trained on speech by SELVAS AI and KAIST (CC BY-NC-SA 4.0, for research only)."
+        )
     for tier, what in ((AP_TIER, "AP boundaries"), (SYLLABLE_TIER, "syllable times")):
         if number := derived[tier]:
             yield f"The tool derived the {what} in {'all' if count == files else f'{number:,} of the'} recordings."

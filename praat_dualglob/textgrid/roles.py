@@ -9,6 +9,11 @@ from functools import lru_cache
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.textgrid.tiers import SPEAKER_SEPARATOR, Tier
 
+AP_TIER = "dg-AP"
+SYLLABLE_TIER = "dg-syllable"
+WORD_TIER = "dg-word"
+PHONE_TIER = "dg-phone"
+
 
 @dataclass(frozen=True)
 class Role:
@@ -24,11 +29,30 @@ AP_ROLE = Role(
     "AP",
     "--ap-tier",
     ("ap", "accentualphrase", "accentphrase", "강세구", "악센트구", "액센트구", "음운구", "말토막"),
-    "dg-AP",
+    AP_TIER,
 )
-SYLLABLE_ROLE = Role("syllable", "--syllable-tier", ("syllable", "syll", "syl", "음절"), "dg-syllable")
-WORD_ROLE = Role("word", "--word-tier", ("word", "eojeol", "어절", "단어", "낱말", "pwordortho", "pword", "ortmau"))
+SYLLABLE_ROLE = Role("syllable", "--syllable-tier", ("syllable", "syll", "syl", "음절"), SYLLABLE_TIER)
+WORD_ROLE = Role(
+    "word", "--word-tier", ("word", "eojeol", "어절", "단어", "낱말", "pwordortho", "pword", "ortmau"), WORD_TIER
+)
 PHONE_ROLE = Role("phone", "--phone-tier", ("phone", "phoneme", "segment", "음소", "분절음"))
+UTTERANCE_ROLE = Role(
+    "utterance",
+    "--utterance-tier",
+    (
+        "utterance",
+        "uttortho",
+        "utt",
+        "sentence",
+        "transcript",
+        "transcription",
+        "text",
+        "ortho",
+        "문장",
+        "발화",
+        "전사",
+    ),
+)
 IP_ROLE = Role("IP", "--ip-tier", ("ip", "intonationphrase", "intonationalphrase", "억양구"))
 BREAK_ROLE = Role("break index", "--break-tier", ("break", "breakindex", "breakindice", "bi", "휴지지수", "경계지수"))
 

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from benchmarks.phrasing import edge_errors_ms, junctures_right, read_sentences
 from praat_dualglob.model.files import load_model
 from praat_dualglob.phrasing.grouping import phrased
-from praat_dualglob.phrasing.timing import timed
 from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.settings import Settings
