@@ -1,11 +1,12 @@
 PYTHON ?= python3
+SPEECH ?= ../shared/speech
 BIN = .venv/bin
 INSTALLED = .venv/installed
 
-.PHONY: demo test lint weights
+.PHONY: demo test lint weights aligner
 
 demo: $(INSTALLED)
-	$(BIN)/praat-dualglob annotate examples --out demo-output --table demo-output/aps.csv
+	$(BIN)/praat-dualglob annotate demo --out demo-output --table demo-output/aps.csv
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto
@@ -18,6 +19,9 @@ lint: $(INSTALLED)
 weights: $(INSTALLED)
 	$(BIN)/praat-dualglob train --simulated 150000 --seed 42 --device cpu --jobs 1 --out build/default.safetensors
 	cp build/default.safetensors praat_dualglob/model/
+
+aligner: $(INSTALLED)
+	$(BIN)/python -m praat_dualglob.training.aligner $(SPEECH) --out praat_dualglob/alignment/aligner.safetensors
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -35,10 +35,11 @@ assert main(["annotate", {str(examples)!r}, "--out", "out", "--table", "aps.csv"
 assert main(["evaluate", "out", "--reference-tier", "pattern", "--relabel"]) == 0
 assert main(["report", "out", "--out", "report.html", "--reference-tier", "pattern"]) == 0
 assert main(["simulate", "--out", "some.npz", "--count", "50"]) == main(["evaluate", "some.npz"]) == 0
+assert main(["annotate", {str(ROOT / "demo")!r}, "--out", "aligned"]) == 0
 result = praat_dualglob.annotate({stem!r} + ".wav", {stem!r} + ".TextGrid")
 result.plot().savefig("a.png")
 assert len(result.table) == len(result.embeddings) == 5
-import praat_dualglob.plugin.review, praat_dualglob.plugin.review_folder, praat_dualglob.plugin.folders
+import praat_dualglob.plugin.review, praat_dualglob.plugin.folders
 """
     done = run(code, tmp_path)
     assert done.returncode == 0, done.stderr

@@ -29,9 +29,11 @@ def rows(path):
 
 def test_the_readme(examples, tmp_path, monkeypatch):
     shutil.copytree(examples, tmp_path / "examples")
+    shutil.copytree(ROOT / "demo", tmp_path / "demo")
     monkeypatch.chdir(tmp_path)
     for command in commands((ROOT / "README.md").read_text(encoding="utf-8")):
         assert main([*command, "--dir", "praat"] if command[0] == "plugin" else command) == 0
+    assert [row["boundary_tone"] for row in rows("tones.csv")] == ["", "", "", "", "L%", "", "", "LH%"]
     assert len(rows("out.csv")) == 27
     assert "LHLH" in Path("out.html").read_text(encoding="utf-8")
     assert list(Path("praat").rglob("setup.praat"))

@@ -17,6 +17,7 @@ BAD_TRANSCRIPT = "unusable transcript"
 
 _SLACK_S = 0.6  # A recogniser's times are off by up to this much.
 _TIMED_LINE = re.compile(r"(\d+(?:[.,]\d+)?)\s+(\d+(?:[.,]\d+)?)\s+(.*)")
+_PAUSES = ("sil", "sp", "pau")
 _HTK_STEP_S = 1e-7
 
 
@@ -81,7 +82,7 @@ def _joined(cues: Sequence[Item]) -> list[Item]:
     groups: list[tuple[float, float, list[str]]] = []
     for start_s, end_s, text in sorted(cues, key=lambda cue: cue.start_s):
         text = " ".join(text.split())
-        if not spoken_syllables(text):
+        if not spoken_syllables(text) or text.lower() in _PAUSES:
             continue
         first_s, last_s, texts = (
             groups.pop() if groups and start_s - groups[-1][1] <= 2 * _SLACK_S else (start_s, end_s, [])

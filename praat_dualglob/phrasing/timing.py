@@ -9,10 +9,11 @@ from itertools import pairwise
 
 from praat_dualglob.alignment.fit import Fit, check_fit
 from praat_dualglob.alignment.hearing import Heard, hear
-from praat_dualglob.alignment.words import Alignment, align_inside, align_text
+from praat_dualglob.alignment.words import AlignedWord, Alignment, align_inside, align_text
 from praat_dualglob.audio.sound import Audio
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.flags import ALIGNMENT, UNLABELLED_SPEECH
+from praat_dualglob.ktobi.hangul import hangul_syllables
 from praat_dualglob.ktobi.reading import spoken_syllables
 from praat_dualglob.phrasing.segments import PAUSE_S
 from praat_dualglob.pitch.track import PitchTrack

@@ -125,7 +125,7 @@ def read_utterances(tiers: Sequence[Tier], settings: Settings) -> list[Utterance
     remedy = "Write each AP's text in its interval, or name another tier" if empty else "Name one"
     raise DualGlobError(
         f"{cause}. {list_tiers(tiers)} {remedy} with --ap-tier, --word-tier or --utterance-tier; "
-"or put a transcript beside the sound."
+        "or put a transcript beside the sound."
     )
 
 

@@ -124,7 +124,7 @@ def test_bad_files_cost_themselves_alone_and_check_foresees_them(corpus, capsys)
     assert foreseen.count("Problem, ") == 6
     assert command("annotate", corpus, "--quiet") == 1
     output = capsys.readouterr()
-    *lines, closing = output.err.splitlines()
+    *lines, closing = (line for line in output.err.splitlines() if not line.startswith("Note: "))
     assert (output.out, len(lines)) == ("", 6) and "3 done" in closing
     assert lines[0].startswith("[red]no tier.TextGrid: no AP tier")
     assert all(line in foreseen for line in lines)

@@ -126,13 +126,13 @@ def test_a_stray_copy_does_not_take_a_grids_sound():
     ("path", "audio", "cause"),
     [
         ("nowhere", None, "does not exist"),
-        ("c/notes.txt", None, "not a folder, a TextGrid or a sound"),
+        ("c/notes.doc", None, "not a folder, a TextGrid, a transcript or a sound"),
         ("c/.dualglob-backups/1", None, "is a backup"),
         ("c", "c/a.wav", "--audio"),
     ],
 )
 def test_wrong_calls(path, audio, cause):
-    make("c/a c/notes.txt c/.dualglob-backups/1/a.TextGrid")
+    make("c/a c/notes.doc c/.dualglob-backups/1/a.TextGrid")
     with pytest.raises(UsageError, match=cause):
         find(path, audio)
 
@@ -186,3 +186,18 @@ def test_a_faulty_speaker_table(table, cause):
     Path("t.csv").write_text(table)
     with pytest.raises(UsageError, match=f"t.csv: .*{cause}"):
         speakers(".", speakers=Path("t.csv"))
+
+
+def test_a_sound_with_a_transcript_needs_no_grid():
+    make("c/a.wav c/A.txt c/b c/b.srt c/README.txt c/lone.wav c/phone.m4a c/phone.txt texts/s1/a.lab sounds/s1/a.wav")
+    found, problems = find_recordings([Path("c")], Settings(), need_grid=False)
+    assert [(each.name, each.sound_path.name, each.transcripts[0].name) for each in found] == [
+        ("A.TextGrid", "a.wav", "A.txt"),
+        ("b.TextGrid", "b.wav", "b.srt"),
+    ]
+    assert [(each.name, each.cause) for each in problems] == [
+        ("lone.wav", "no TextGrid"),
+        ("phone.TextGrid", "no sound"),
+    ]
+    [apart], [] = find_recordings([Path("texts")], Settings(audio=Path("sounds")), need_grid=False)
+    assert (apart.name, apart.sound_path.parts[-3:]) == ("s1/a.TextGrid", ("sounds", "s1", "a.wav"))

@@ -175,7 +175,7 @@ def test_a_repeated_name_matters_only_where_the_tier_is_needed():
         (
             [("phones", even("a")), ("notes", [])],
             {},
-            r"no AP tier\. Tiers here: 1 phones, 2 notes\. Name one with --ap-tier",
+            r"no AP tier, and no words or sentences\. Tiers here: 1 phones, 2 notes\. Name one with --ap-tier",
         ),
         ([("AP", even("sil"))], {}, 'tier 1 "AP" has no labelled intervals'),
         ([("AP", [(1, 1, "LHa")])], {}, 'tier 1 "AP" has no labelled intervals'),

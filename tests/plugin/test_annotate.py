@@ -272,3 +272,18 @@ def test_a_grid_of_the_first_release_takes_the_settings_recorded_beside_it(praat
     record["runs"][0] |= {"version": "0.1.0", "use_text": False}
     (corpus / RECORD_NAME).write_text(json.dumps(record))
     assert "recorded settings: --ignore-text." in praat.run(praat.opening(corpus / WEATHER), praat.entry("annotate"))
+
+
+@pytest.mark.parametrize("reader", ["Read from file", "Open long sound file"])
+def test_a_sound_alone_with_its_text(praat, corpus, tmp_path, reader):
+    out, text = tmp_path / "out.TextGrid", '우리 "아들이" 학교에서 노래를 배웁니다.'
+    said = praat.run(
+        f"{reader}: {praat.quoted(corpus / 'man' / 'school.wav')}",
+        praat.entry("annotate_text", text),
+        'grid = selected ("TextGrid")',
+        f"selectObject: grid\nSave as text file: {praat.quoted(out)}",
+    )
+    assert "school: annotated 5 APs." in said
+    tiers = {tier.name: [item.text for item in tier.items] for tier in read_grid(out).tiers}
+    assert (tiers["sentence"], tiers["dg-word"]) == ([text], text.split())
+    assert tiers["dg-pattern"] == ["LH", "LHH", "HHLH", "LLH", "LHLL"]
