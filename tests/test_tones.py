@@ -32,8 +32,8 @@ def test_on_a_plateau_the_peak_is_at_its_late_end():
 
 def test_a_boundary_tone_replaces_the_final_tone_at_its_last_element():
     tones = placed((-3, 2, -6, (-5, 4, -4, -2)), "LHLH", "HL%")
-    assert [tone.symbol for tone in tones] == ["L", "+H", "L+", "HL%"]
-    assert tones[-1].time_s == pytest.approx(0.98, abs=0.011)
+    assert [tone.symbol for tone in tones] == ["L", "+H", "L+", ">", "HL%"]
+    assert [tone.time_s for tone in tones[-2:]] == pytest.approx([0.90, 0.98], abs=0.011)
 
 
 def test_the_rise_after_a_consonant_is_not_the_initial_h():
@@ -59,5 +59,24 @@ def test_any_pattern_on_any_ap_gives_ordered_points_inside_it(seed):
     for pattern in PATTERNS:
         for boundary_tone in ("", *BOUNDARY_TONES):
             times_s = [tone.time_s for tone in place_tones(track, phrase, pattern, boundary_tone)]
-            assert len(times_s) == len(SYMBOLS[pattern])
+            assert len(times_s) == len(SYMBOLS[pattern]) + max(len(boundary_tone) - 2, 0)
             assert all(a < b for a, b in pairwise([phrase.start_s, *times_s, phrase.end_s]))
+
+
+def test_every_turn_of_a_complex_boundary_tone_has_a_point():
+    tones = placed((-3, 2, (-4, 3, -3, 4, -5)), "LHH", "LHLHL%")[2:]
+    assert [tone.symbol for tone in tones] == [">", ">", ">", ">", "LHLHL%"]
+    assert [tone.time_s for tone in tones] == pytest.approx([0.652, 0.716, 0.78, 0.844, 0.908], abs=0.011)
+
+
+def test_an_initial_h_is_not_on_the_vowel_before():
+    pitch_st, phrases = sentence(("나나", (0, 7)), ("카나", (4, 3)))
+    pitch_st[66:71] = np.nan  # The aligner's edge is at 0.62 s, and the vowel before goes on to 0.66 s.
+    first = place_tones(track_of(pitch_st), phrases[1], "HH")[0]
+    assert 0.71 <= first.time_s < 0.78
+
+
+def test_a_valley_stays_in_the_penult_and_apart_from_its_neighbours():
+    tones = placed((-3, 3, 0, (-4, 4)), "LHLH")
+    assert 0.62 <= tones[2].time_s < 0.78
+    assert min(b.time_s - a.time_s for a, b in pairwise(placed((-3, 0, 3), "LHH"))) > 0.02

@@ -28,6 +28,7 @@ BOUNDARY_TONES = ("L%", "H%", "LH%", "HL%", "LHL%")
 ENDINGS = ("", *BOUNDARY_TONES)
 
 UNKNOWN = "?"
+TURN = ">"  # a turning point of a complex boundary tone, before its last
 UNSURE_BOUNDARY = "X%?"  # K-ToBI's mark for the end of an IP whose tone cannot be told
 
 

@@ -8,7 +8,7 @@ from enum import Enum
 
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.flags import MISPLACED, NO_RECORD
-from praat_dualglob.ktobi.patterns import is_boundary_tone
+from praat_dualglob.ktobi.patterns import TURN, is_boundary_tone
 from praat_dualglob.ktobi.spellings import read_label
 from praat_dualglob.labels.record import CHECKED, KEPT, Record, content_digest, parse_records, span_digest
 from praat_dualglob.labels.shifts import Sealed, find_shifts
@@ -23,7 +23,7 @@ BLIND_TIER = "dg-blind"
 # People who label on their own agree far less, with the model or each other.
 COPY_SHARE, FEWEST_TO_TELL_A_COPY = 0.95, 40
 
-_MOST_POINTS = 6  # in one AP, as the tool writes them
+_MOST_POINTS = 8  # in one AP, as the tool writes them
 
 
 class State(Enum):
@@ -121,7 +121,10 @@ def read_entries(tiers: Sequence[Tier], prefix: str = "") -> list[Entry]:
             tries = (_as_written(found, label, points, ranges[index], shift_s, moved=moved) for shift_s in around)
             written = next((each for each in tries if each is not None), None)
             if written is None and moved and record and label == model_label:
-                symbols, model_symbols = [points[i].text for i in ranges[index]], record.symbols
+                symbols, model_symbols = (
+                    [points[i].text for i in ranges[index] if points[i].text != TURN],
+                    record.symbols,
+                )
                 is_cut = _is_cut_from(symbols, model_symbols)
                 if is_cut and (item.start_s in edges_s or item.end_s in edges_s or len(around) > 1):
                     written = ranges[index]

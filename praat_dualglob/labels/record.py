@@ -38,7 +38,7 @@ class Record(Prediction):
 
     @property
     def symbols(self) -> list[str]:
-        """The points that the tool wrote for this answer."""
+        """The points that the tool wrote for this answer, without any turns of its boundary tone."""
         symbols = list(SYMBOLS.get(self.pattern, ()))
         return [*symbols[:-1], self.boundary_tone] if self.boundary_tone else symbols
 

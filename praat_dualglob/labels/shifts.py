@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
+from praat_dualglob.ktobi.patterns import TURN
 from praat_dualglob.labels.record import KEPT, Record, content_digest, span_digest
 from praat_dualglob.textgrid.tiers import Item
 
@@ -45,7 +46,10 @@ def _is_open(ap: Sealed) -> bool:
     label, points, record = ap
     if not (record and points):
         return False
-    return record.status == KEPT or (label.text, [point.text for point in points]) == (record.pattern, record.symbols)
+    return record.status == KEPT or (label.text, [point.text for point in points if point.text != TURN]) == (
+        record.pattern,
+        record.symbols,
+    )
 
 
 def _place(aps: Sequence[Sealed], shifts: list[float | None], index: int, latest_s: float) -> bool:
