@@ -88,19 +88,23 @@ def _voice(
     lead = min(round(_ONSET_S / track.step_s), first)
     earlier = clean.weight[first - lead : span.stop].tolist()
     weights = earlier[lead:]
+    own = _strongest_run(weights) if 0 in weights else range(len(weights))
+    if is_to_end and own:
+        own = range(own.start, len(weights))
+    least = 0 if is_fading else _STEADY * max(weights[own.start : own.stop], default=0)
+    steady = [n for n in own if weights[n] > least and earlier[n]] or [n for n in own if weights[n] > least]
+    heights_st, origin_s, step_s = clean.pitch_st[first : span.stop].tolist(), track.start_s, track.step_s
+    return [(origin_s + (first + n) * step_s, heights_st[n]) for n in steady]
+
+
+def _strongest_run(weights: Sequence[float]) -> range:
     own, strength, best, begin = range(0), 0.0, 0.0, 0
     for n, weight in enumerate(weights):
         if not weight:
             strength, begin = 0.0, n + 1
         elif (strength := strength + weight) > best:
             own, best = range(begin, n + 1), strength
-    if is_to_end and own:
-        own = range(own.start, len(weights))
-    least = 0 if is_fading else _STEADY * max(weights[own.start : own.stop], default=0)
-    voiced = [n for n in own if weights[n] > least]
-    steady = [n for n in voiced if earlier[n]] or voiced
-    heights_st, origin_s, step_s = clean.pitch_st[first : span.stop].tolist(), track.start_s, track.step_s
-    return [(origin_s + (first + n) * step_s, heights_st[n]) for n in steady]
+    return own
 
 
 def _after(points: Sequence[Frame], frames: list[Frame]) -> list[Frame]:

@@ -59,7 +59,9 @@ def test_any_pattern_on_any_ap_gives_ordered_points_inside_it(seed):
     for pattern in PATTERNS:
         for boundary_tone in ("", *BOUNDARY_TONES):
             times_s = [tone.time_s for tone in place_tones(track, phrase, pattern, boundary_tone)]
-            assert len(times_s) == len(SYMBOLS[pattern]) + max(len(boundary_tone) - 2, 0)
+            turns = max(len(boundary_tone) - 2, 0)
+            is_own = len(phrase.syllables) == 1 and len(pattern) > 1 and boundary_tone.startswith("LH")
+            assert len(times_s) == len(SYMBOLS[pattern]) + turns - is_own
             assert all(a < b for a, b in pairwise([phrase.start_s, *times_s, phrase.end_s]))
 
 

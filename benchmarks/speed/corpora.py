@@ -29,6 +29,7 @@ class Sentence:
     speaker: str
     tiers: tuple[Tier, ...]
     grid: bytes
+    suffix: str = ".TextGrid"  # or .txt, where `grid` is a transcript
 
 
 def read_source(source: Path, folder: Path) -> list[Sentence]:
@@ -54,6 +55,11 @@ def with_words_only(sentence: Sentence) -> Sentence:
     return replace(sentence, tiers=tiers, grid=_grid_bytes(tiers, sentence.duration_s))
 
 
+def with_text_only(sentence: Sentence) -> Sentence:
+    text = " ".join(item.text for item in find_tier(sentence.tiers, "AP").items)
+    return replace(sentence, grid=text.encode(), suffix=".txt")
+
+
 def lasting(sentences: Sequence[Sentence], duration_s: float) -> Iterator[Sentence]:
     for sentence in cycle(sentences):
         if duration_s <= 0:
@@ -67,7 +73,7 @@ def write_corpus(folder: Path, sentences: Sequence[Sentence]) -> Path:
     for number, sentence in enumerate(sentences):
         (home := folder / sentence.speaker).mkdir(parents=True, exist_ok=True)
         os.link(sentence.sound, home / f"{number:05}.wav")
-        (home / f"{number:05}.TextGrid").write_bytes(sentence.grid)
+        (home / f"{number:05}{sentence.suffix}").write_bytes(sentence.grid)
     return folder
 
 

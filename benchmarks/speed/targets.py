@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed.corpora import Bench, Sentence
+from benchmarks.speed.corpora import Bench, Sentence, with_text_only
 from benchmarks.speed.timing import TOOL, Command, Cost, measure, side_by_side
 from praat_dualglob.plugin.installing import FOLDER_NAME, install
 
@@ -27,11 +27,17 @@ def annotate(bench: Bench, sentences: list[Sentence]) -> Command:
 def corpus_rows(bench: Bench, rounds: int) -> Iterator[Row]:
     sentences = bench.hours(3)
     duration_s, sounds = sum(each.duration_s for each in sentences), bench.fresh(sentences)
-    ours, praat = side_by_side(
-        rounds, partial(annotate, bench, sentences), lambda: [sys.executable, "-c", _PITCH_LOOP, sounds]
+    texts = list(map(with_text_only, sentences))
+    ours, aligned, praat = side_by_side(
+        rounds,
+        partial(annotate, bench, sentences),
+        partial(annotate, bench, texts),
+        lambda: [sys.executable, "-c", _PITCH_LOOP, sounds],
     )
     work = f"`annotate`, {duration_s / 3600:.1f} hours in {len(sentences):,} files"
     yield work, _time(ours), "`to_pitch_ac` alone", _time(praat), f"{praat.wall_s / ours.wall_s:.2f}x faster", "2x"
+    speed = f"{praat.wall_s / aligned.wall_s:.2f}x its speed; {duration_s / aligned.wall_s:.0f}x real time"
+    yield "The same from transcripts", _time(aligned), "`to_pitch_ac` alone", _time(praat), speed, "400x real time"
     part = bench.sentences[:: -(-len(bench.sentences) // _PLAIN_FILES)]
     for recipe in ("default", "paper"):
         output = measure([sys.executable, "-m", "benchmarks.speed.plain", recipe, bench.fresh(part)]).output
@@ -59,8 +65,9 @@ def sentence_rows(bench: Bench, rounds: int) -> Iterator[Row]:
         lambda: [sys.executable, "-c", "import torch"],
         partial(annotate, bench, bench.typical()),
         lambda: ["praat", "--run", script],
+        partial(annotate, bench, list(map(with_text_only, bench.typical()))),
     )
-    for way, cost in zip(("the command line", "Praat"), ours, strict=True):
+    for way, cost in zip(("the command line", "Praat", "a transcript"), ours, strict=True):
         times = f"{cost.wall_s:.2f} s", "`import torch`", f"{torch.wall_s:.2f} s"
         yield f"One sentence, from {way}", *times, f"{cost.wall_s / torch.wall_s:.2f}x its time", "at most 1.6x"
 
@@ -71,6 +78,11 @@ def scaling_rows(bench: Bench, rounds: int) -> Iterator[Row]:
     for large, small, names, memory in (
         (many, few, [f"{len(each):,} small files" for each in (many, few)], "flat"),
         (long, short, [f"One file of {each.duration_s / 60:.0f} minutes" for each in long + short], "under 1 GB"),
+        (
+            *([with_text_only(*each)] for each in (long, short)),
+            [f"A transcript of {each.duration_s / 60:.0f} minutes" for each in long + short],
+            "under 1 GB",
+        ),
     ):
         more, less = side_by_side(rounds, partial(annotate, bench, large), partial(annotate, bench, small))
         sizes = [f"{each.wall_s:.1f} s, {each.peak_mb:,.0f} MB" for each in (more, less)]

@@ -173,12 +173,17 @@ def _lock_number(target: Path) -> str:
 @contextmanager
 def _lock(number: str) -> Iterator[None]:
     """The locks lie in the user's cache, not among their files. Without one, a file is still whole."""
-    from filelock import FileLock
-
     with ExitStack() as stack:
         with suppress(OSError):
-            stack.enter_context(FileLock(cache_folder() / "locks" / number, poll_interval=0.002))
+            stack.enter_context(_file_lock(cache_folder() / "locks" / number, os.getpid()))
         yield
+
+
+@cache
+def _file_lock(path: Path, _process: int) -> AbstractContextManager[object]:
+    from filelock import FileLock
+
+    return FileLock(path, poll_interval=0.002)
 
 
 def _locked(target: Path) -> AbstractContextManager[None]:

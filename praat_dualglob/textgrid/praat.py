@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -56,7 +57,7 @@ def print_textgrid(textgrid: parselmouth.TextGrid, form: GridFormat) -> bytes:
     """The file's bytes, which Praat has read back as the same TextGrid."""
     with _scratch_file(b"") as path:
         try:
-            call("Text writing preferences", "UTF-8")  # Holds for the whole process, so anyone may have changed it.
+            _prefer_utf_8()
             if form.command == LONG:  # The same, but a `call` takes as long as printing a sentence's grid.
                 textgrid.save_as_text_file(str(path))
             else:
@@ -69,7 +70,15 @@ def print_textgrid(textgrid: parselmouth.TextGrid, form: GridFormat) -> bytes:
         raise DualGlobError("would not read back the same in its format. Save it from Praat as a text file.")
     if form.command == BINARY:
         return data
+    if data.decode(errors="replace").encode() != data:  # The program that we run in has changed Praat's preference.
+        _prefer_utf_8.cache_clear()
+        return print_textgrid(textgrid, form)
     return form.text.encode(data.decode().replace("\r\n", "\n"))  # Praat writes CRLF on Windows.
+
+
+@cache
+def _prefer_utf_8() -> None:
+    call("Text writing preferences", "UTF-8")
 
 
 @contextmanager
