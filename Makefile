@@ -3,13 +3,19 @@ SPEECH ?= ../shared/speech
 BIN = .venv/bin
 INSTALLED = .venv/installed
 
-.PHONY: demo test lint weights aligner
+.PHONY: demo test test-windows test-windows-quick lint weights aligner
 
 demo: $(INSTALLED)
 	$(BIN)/praat-dualglob annotate demo --out demo-output --table demo-output/aps.csv
 
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto
+
+test-windows: $(INSTALLED)
+	.ci/windows tests/test_windows.py tests/test_corpora_as_they_come.py tests/corpus tests/annotation tests/alignment/test_from_transcripts.py
+
+test-windows-quick: $(INSTALLED)
+	.ci/windows tests/test_windows.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from praat_dualglob.errors import DualGlobError, UsageError
+from praat_dualglob.errors import DualGlobError, UsageError, check_system
 
 __version__ = "0.2.0.dev0"
 __all__ = [
@@ -34,6 +34,7 @@ else:  # Loaded on first use. Type checkers do not see this, so they still catch
 
     def __getattr__(name: str) -> object:
         if name in _HOMES:
+            check_system()
             return getattr(import_module(f"{__name__}.api.{_HOMES[name]}"), name)
         if name == "pitch":
             return import_module(f"{__name__}.pitch")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from praat_dualglob.corpus.discovery import Recording, find_recordings
 from praat_dualglob.corpus.folders import mark_output
 from praat_dualglob.errors import DualGlobError, Problem, UsageError, caused_by
-from praat_dualglob.ktobi.flags import COUNT_GUESSED, NO_SYLLABLES, SYLLABLES_OFF
+from praat_dualglob.ktobi.flags import COUNT_GUESSED, LONG_AP, NO_SYLLABLES, SYLLABLES_OFF
 from praat_dualglob.labels.ownership import LABEL_TIERS, derived_tiers, persons_work
 from praat_dualglob.labels.reading import annotated_prefixes
 from praat_dualglob.model.files import cached_model
@@ -22,6 +22,7 @@ from praat_dualglob.provenance.recall import recalled_line, remember_model, with
 from praat_dualglob.provenance.record import Run, describe_run, file_paths, record_in_folder, write_record
 from praat_dualglob.runner import cost_of, map_corpus, map_labelled, workers_for
 from praat_dualglob.settings import Settings
+from praat_dualglob.storage.names import fold
 from praat_dualglob.storage.outputs import check_output, read_ledger, write_ledger, written_digest
 from praat_dualglob.storage.saving import save_grid
 from praat_dualglob.storage.text import read_bytes
@@ -37,6 +38,7 @@ LEDGER = ".dualglob-written"  # It only spares a refusal when the input has chan
 _DOUBTS = {
     NO_SYLLABLES: "AP with nothing on the syllable tier",
     SYLLABLES_OFF: "syllables do not fill their AP",
+    LONG_AP: "AP or word of implausible length",
     COUNT_GUESSED: "syllables cannot be counted from the text",
 }
 
@@ -164,7 +166,13 @@ def _find_work(paths: Sequence[Path], settings: Settings, out: Path | None) -> t
             raise UsageError(
                 f"--out {out} holds the input itself. Give another folder, or leave out --out to annotate in place."
             )
-    return recordings, Summary(problems=problems)
+    notes = []
+    if settings.speakers and recordings and not any(fold(each.speaker) in each.speakers.listed for each in recordings):
+        message = (
+            f"it covers no file, unless by the names on its tiers. The first file's speaker is {recordings[0].speaker}."
+        )
+        notes.append(Problem(settings.speakers.name, "table of speakers matches nothing", message))
+    return recordings, Summary(problems=problems, notes=notes)
 
 
 def _check(recording: Recording, settings: Settings, out: Path | None, written: str) -> Summary:
@@ -177,6 +185,7 @@ def _check(recording: Recording, settings: Settings, out: Path | None, written: 
         for unit in utterance.units
         for flag in unit.flags
     ]
+    notes += [Problem(recording.name, *doubt) for doubt in loaded.doubts]
     if note := check_sound(loaded, audio):
         notes.append(Problem(recording.name, MISMATCH, note))
     for _ in audio.blocks():

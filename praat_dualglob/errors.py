@@ -1,5 +1,6 @@
 """The one family of errors that users see, and the one for a library that is not installed."""
 
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,10 +46,26 @@ def caused_by(cause: str) -> Iterator[None]:
         raise
 
 
+def check_system() -> None:
+    """Praat and numba need a library of Microsoft's that a new Windows computer lacks."""
+    if sys.platform == "win32":
+        import ctypes
+
+        try:
+            ctypes.WinDLL("msvcp140.dll")
+        except OSError as error:
+            raise UsageError(
+                "the Microsoft Visual C++ Redistributable is missing. Install it from "
+                "https://aka.ms/vs/17/release/vc_redist.x64.exe, and try again."
+            ) from error
+
+
 def require(extra: str, purpose: str) -> None:
     """`purpose` begins the message: what it is that needs the extra."""
     if all(map(find_spec, _MODULES[extra])):
         return
+    if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
+        raise UsageError(f"{purpose} needs PyTorch, which has no current build for Intel Macs. Use another computer.")
     is_uv_tool = Path(sys.prefix, "uv-receipt.toml").exists()
     installer = "uv tool install --python 3.11 --constraints constraints.txt" if is_uv_tool else "pip install"
     raise UsageError(

@@ -61,6 +61,11 @@ class Annotation:
     def doubts(self) -> list[tuple[str, str]]:
         """About the recording as a whole, each with its cause."""
         doubts = [(MISMATCH, self.note)] if self.note else []
+        doubts += dict.fromkeys(doubt for each in self.utterances for doubt in each.doubts)
+        if found := [f"{each.voice} on {each.channel}" for each in self.utterances if each.channel]:
+            doubts.append(
+                ("speakers on their own channels", f"each speaker was heard on their own channel: {', '.join(found)}.")
+            )
         if misfits := [ap for ap in self.aps if ALIGNMENT in ap.flags]:
             message = (
                 f"the sound does not fit the text in {len(misfits):,} of {count(len(self.aps), 'AP')}, first at "
@@ -156,8 +161,9 @@ def _read(tiers: Sequence[Tier], settings: Settings, words: Mapping[str, Sequenc
     if not own:
         return read_utterances(tiers, settings)
     names = {tier.name for tier in own}
+    ap_tier = settings.ap_tier if settings.ap_tier and matching_tiers(tiers, settings.ap_tier) else None
     return read_utterances(
-        [*(tier for tier in tiers if tier.name not in names), *own], replace(settings, word_tier=None)
+        [*(tier for tier in tiers if tier.name not in names), *own], replace(settings, word_tier=None, ap_tier=ap_tier)
     )
 
 
@@ -229,13 +235,15 @@ def listen(
     from praat_dualglob.phrasing.timing import place_in_time
     from praat_dualglob.pitch.tracking import track_pitch
 
-    if track is None:
-        tracker = tracker or cached_recipe(settings.model).tracker
+    def track_of(sound: Audio) -> PitchTrack:
+        if track and sound is audio:
+            return replace(track, start_s=audio.start_s)
+        own = tracker or cached_recipe(settings.model).tracker
         with caused_by(BAD_SOUND):
-            track = track_pitch(audio.blocks(), audio.sr, tracker, method=settings.method)
+            return track_pitch(sound.blocks(), sound.sr, own, method=settings.method, start_s=sound.start_s)
+
     with caused_by(NOT_ALIGNED):
-        read = partial(_read, annotation.tiers, settings)
-        utterances = place_in_time(annotation.utterances, audio, replace(track, start_s=audio.start_s), read)
+        utterances = place_in_time(annotation.utterances, audio, track_of, partial(_read, annotation.tiers, settings))
     return replace(annotation, utterances=utterances, note=note)
 
 
@@ -250,7 +258,7 @@ def label(annotation: Annotation, *, device: str = "auto", only: tuple[float, fl
             utterance = model.predict(utterance, use_text=not settings.ignore_text)
             tiers, aps = label_tiers_of(utterance, grid.tiers, force=bool(settings.force), only=only)
             derived, stamps = derived_tiers_of(utterance, grid, annotation.replaced)
-            if stamp := settings_stamp(settings, model.digest, utterance.pooled):
+            if stamp := settings_stamp(settings, model.digest, utterance):
                 stamps[SETTINGS_STAMP] = stamp
             new += [*derived, *stamped(tiers, stamps)]
             utterances.append(replace(utterance, aps=_with_heights(utterance, aps)))

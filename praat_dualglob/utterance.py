@@ -108,8 +108,11 @@ class Utterance:
     speaker: str = ""
     sex: str = ""
     derived: tuple[str, ...] = ()  # the tiers that the tool works out, there being none of the user's
+    has_word_edges: bool = True  # else each of the `words` is one syllable
     has_ip_ends: bool = False  # the tiers say where IPs end
     unlabelled: tuple[Item, ...] = ()  # stretches of this speaker's speech that no word covers
+    doubts: tuple[tuple[str, str], ...] = ()  # about its tiers as a whole, each with its cause
+    channel: int | None = None  # of the sound, if this speaker was found to have their own
     guessed_s: frozenset[float] = frozenset()  # syllable edges that are only an even split so far
     pooled: SpeakerRange | None = None  # the range over all of the speaker's recordings, if that is to be used
     extremes_hz: tuple[float, float] | None = None  # where the data came min-max scaled, what stands for 0 and 1

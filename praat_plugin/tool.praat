@@ -2,6 +2,9 @@
 # thing to do, whose column "kind" says what. Files exist only while the tool runs.
 
 procedure start
+    if windows and praatVersion < 6317
+        exitScript: "This Praat cannot start other programs on Windows. Install Praat 6.3.17 or later from praat.org.", newline$
+    endif
     if praatVersion >= 7000
         askForTrust ()
     endif

@@ -5,6 +5,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+SPEECH_PARTS = ("read", "more-read", "read-aligner", "more-talks", "other-aligners", "index.tsv")
+
+
+def _lacking(reason):
+    (pytest.fail if os.environ.get("DUALGLOB_REQUIRE_PROGRAMS") else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")
@@ -13,6 +18,8 @@ def speech():
     folder = ROOT.parent / "shared" / "speech"
     if not folder.is_dir():
         pytest.skip("no real speech in ../shared/speech")
+    if missing := [part for part in SPEECH_PARTS if not (folder / part).exists()]:
+        _lacking(f"../shared/speech lacks {', '.join(missing)}")
     return folder
 
 
@@ -29,7 +36,7 @@ def program():
     def find(name):
         path = shutil.which(name)
         if path is None:
-            (pytest.fail if os.environ.get("DUALGLOB_REQUIRE_PROGRAMS") else pytest.skip)(f"{name} is not installed")
+            _lacking(f"{name} is not installed")
         return path
 
     return find

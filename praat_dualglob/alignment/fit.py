@@ -126,7 +126,7 @@ def _judge(
     is_known: Flags,
     others_s: Doubles,
 ) -> tuple[Flags, float, Flags]:
-    """Whether each unit fits, the score, and the frames of unlabelled speech. `firsts` are the units' first syllables."""
+    """Whether each unit fits, the score, and the frames of unlabelled speech. A unit begins at one of `firsts`."""
     count, units = len(intensity_db), len(is_known)
     syllables, spans = _frames(syllables_s, step_s, count), np.empty((units, 2), np.int64)
     for unit in range(units):

@@ -1,14 +1,20 @@
 """A sound file's samples, whole or in part, with the times that Praat gives the whole Sound."""
 
+import os
 import re
+import shutil
+import sys
 import threading
 import warnings
 import wave
+import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
+from unicodedata import is_normalized
 
 import numpy as np
 import parselmouth
@@ -16,8 +22,22 @@ from parselmouth.praat import call
 
 from praat_dualglob.audio.mp3 import Channels, Mp3Blocks, after_tag, is_cut_mp3, lateness
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.storage.names import CONVERTING
+from praat_dualglob.storage.saving import explain
 
 _BLOCK_VALUES = 2**21  # Over all channels: 16 MB in Praat.
+_LONGEST_PATH = 250  # letters: Windows takes 260, and Praat 1,023 bytes
+_OPEN_ENDED = 0x7FFF0000  # A stream's header states about 2 or 4 GB of samples, or none.
+_LEAST_STREAMED = 1000  # bytes, which are more than the tags of an empty file
+_OTHER_FORMATS = {  # by their first bytes
+    rb".{4}ftyp": "M4A (MP4)",
+    rb"\x1aE\xdf\xa3": "WebM",
+    rb"OggS": "Ogg",
+    rb"0&\xb2u": "WMA",
+    rb"\xff[\xf0\xf1\xf8\xf9]": "AAC",
+    rb"#!AMR": "AMR",
+    rb"caff": "CAF",
+}
 _TRUNCATED = "the sound file is truncated: it is shorter than its header says. Copy or export it again."
 _WARNINGS = threading.Lock()  # Python's warning filters are shared by all threads.
 
@@ -29,15 +49,19 @@ _MOST_SAMPLES = 2**36  # that a header can state
 def open_sound(path: Path) -> "parselmouth.Sound | SoundFile | FlacFile":
     """A short WAV file, or one in Praat's own binary format, is read whole. The name does not count."""
     try:
-        str(path).encode()
         with path.open("rb") as file:
             head = file.read(32)
-    except UnicodeEncodeError as error:
-        raise DualGlobError("the sound's path is not valid Unicode, so Praat cannot open it. Rename it.") from error
     except OSError as error:
         raise DualGlobError(f"the sound {path.name} cannot be read: {error.strerror}. Check the file.") from error
     if not head:
         raise DualGlobError("the sound file is empty. Copy or export it again.")
+    if not _suits_praat(path) and _suits_praat(Path(gettempdir(), "dualglob-12345678", "sound")):
+        return _from_copy(lambda copy: _link(path, copy))
+    if head.startswith(b"RIFF") and (data_start := _streamed_data_start(path)):
+        return _from_copy(lambda copy: _mend_header(path, copy, data_start))
+    for mark, name in _OTHER_FORMATS.items():
+        if re.match(mark, head, re.DOTALL):
+            raise DualGlobError(f"{path.name} is really {name}, which Praat does not read. {CONVERTING}")
     if re.match(rb"ooBinaryFile.Sound\b", head):
         return _ask_praat(parselmouth.read, str(path))
     if _is_short_wav(path):
@@ -77,6 +101,58 @@ class SoundFile:
 
     def whole(self) -> parselmouth.Sound:
         return _ask_praat(parselmouth.Sound, str(self._path))
+
+
+def _suits_praat(path: Path) -> bool:
+    """Praat opens only a short path of valid Unicode, and on Windows composes Hangul in it first."""
+    name = str(path)
+    if sys.platform == "win32" and not is_normalized("NFC", name):
+        return False
+    return len(name) < _LONGEST_PATH and name.isprintable()
+
+
+def _from_copy(write: Callable[[Path], None]) -> "parselmouth.Sound | SoundFile | FlacFile":
+    """A sound that `write` puts in the temporary folder, where it stays for as long as it is in use."""
+    folder = TemporaryDirectory(prefix="dualglob-", ignore_cleanup_errors=True)
+    with ExitStack() as stack:
+        stack.callback(folder.cleanup)
+        try:
+            write(copy := Path(folder.name, "sound"))
+        except OSError as error:
+            raise DualGlobError(f"no working copy of the sound could be made: {explain(error)}") from error
+        sound = open_sound(copy)
+        if not isinstance(sound, parselmouth.Sound):
+            weakref.finalize(sound, stack.pop_all().close)
+        return sound
+
+
+def _link(path: Path, copy: Path) -> None:
+    try:
+        copy.hardlink_to(path)
+    except OSError:
+        shutil.copyfile(path, copy)
+
+
+def _streamed_data_start(path: Path) -> int | None:
+    """Where the samples begin in a WAV file whose writer could not go back to fill in their length."""
+    with path.open("rb") as file:
+        file.seek(12)
+        while len(chunk := file.read(8)) == 8:
+            size, start = int.from_bytes(chunk[4:], "little"), file.tell()
+            if chunk.startswith(b"data"):
+                left = file.seek(0, os.SEEK_END) - start
+                return start if (size == 0 and left > _LEAST_STREAMED) or left < _OPEN_ENDED <= size else None
+            file.seek(size + size % 2, os.SEEK_CUR)
+    return None
+
+
+def _mend_header(path: Path, copy: Path, start: int) -> None:
+    shutil.copyfile(path, copy)
+    with copy.open("r+b") as file:
+        size = file.seek(0, os.SEEK_END)
+        for place, length in ((4, size - 8), (start - 4, size - start)):
+            file.seek(place)
+            file.write(min(length, 2**32 - 1).to_bytes(4, "little"))
 
 
 def _is_short_wav(path: Path) -> bool:

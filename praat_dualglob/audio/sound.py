@@ -1,8 +1,9 @@
 """Sounds as mono samples, on the time axis that Praat shows. Long files are read a block at a time."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ MAX_CHANNELS = 64
 MIN_RATE_HZ, MAX_RATE_HZ = 4_000, 384_000
 _BLOCK_SIZE = 2**21
 _PROBES = 64
+_ALIKE = 0.95  # the correlation of two channels that hold one sound
 _OVERHANG_S = 0.1  # Aligners round up to whole frames.
 _WORTH_A_NOTE_S = 1.0
 _SAME_LENGTH_S = 0.01
@@ -37,17 +39,30 @@ class Audio:
     read: Callable[[int, int], Samples] = field(repr=False)
     block_size: int
     late_s: float = 0.0  # by how much Praat decodes it later than other programs do
+    # Each channel alone, where they are mixed and differ.
+    channels: Callable[[], Sequence["Audio"]] = field(default=tuple, repr=False)
 
     @classmethod
     def from_praat(cls, sound: parselmouth.Sound, *, channel: int | None = None) -> "Audio":
-        """The audio of a Sound, which is neither changed nor kept."""
+        """The audio of a Sound, which is not changed."""
         if not isinstance(sound, parselmouth.Sound):
             raise DualGlobError(f"expected a parselmouth.Sound, not {type(sound).__name__}.")
         values = sound.values
         sr = _checked_rate(sound.sampling_frequency, sound.n_samples)
-        weights = _weights(len(values), channel, lambda: _covariance(_split(values)))
+        weights, differ = _weights(len(values), channel, lambda: _covariance(_split(values)))
         mono = _mix(values, weights, start_s=sound.xmin, sr=sr)
-        return cls(sr, sound.xmin, sound.xmax, len(mono), lambda first, stop: mono[first:stop], _BLOCK_SIZE)
+        audio = cls(sr, sound.xmin, sound.xmax, len(mono), lambda first, stop: mono[first:stop], _BLOCK_SIZE)
+        return audio.mixed_from(partial(cls.from_praat, sound), len(values)) if differ else audio
+
+    def mixed_from(self, open_channel: Callable[..., "Audio"], count: int) -> "Audio":
+        return replace(self, channels=lambda: [open_channel(channel=number) for number in range(1, count + 1)])
+
+    def only(self, channel: int | None) -> "Audio":
+        """One of `channels`, counted from 1, on this one's clock; or else all of it."""
+        channels = self.channels() if channel else ()
+        if not channel or channel > len(channels):
+            return self
+        return replace(channels[channel - 1], start_s=self.start_s, end_s=self.end_s, late_s=self.late_s)
 
     def on_clock_of(self, grid: Span) -> "Audio":
         shift_s = clock_shift_s(self, grid)
@@ -77,7 +92,7 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
     sr = _checked_rate(file.rate_hz, file.sample_count)
     if file.sample_count <= file.block_size:
         return replace(Audio.from_praat(file.whole(), channel=channel), late_s=file.late_s)
-    weights = _weights(file.channel_count, channel, lambda: _probe_covariance(file))
+    weights, differ = _weights(file.channel_count, channel, lambda: _probe_covariance(file))
 
     def read(first: int, stop: int) -> Samples:
         mono = np.empty(stop - first, np.float32)
@@ -86,7 +101,8 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
             mono[at - first :][: file.block_size] = _mix(values, weights, start_s=at / sr, sr=sr)
         return mono
 
-    return Audio(sr, 0.0, file.sample_count / sr, file.sample_count, read, file.block_size, file.late_s)
+    audio = Audio(sr, 0.0, file.sample_count / sr, file.sample_count, read, file.block_size, file.late_s)
+    return audio.mixed_from(partial(open_audio, path), file.channel_count) if differ else audio
 
 
 def clock_shift_s(sound: Span, grid: Span) -> float:
@@ -123,22 +139,26 @@ def _checked_rate(rate_hz: float, sample_count: int) -> float:
     return round(rate_hz) if math.isclose(rate_hz, round(rate_hz)) else rate_hz
 
 
-def _weights(channels: int, channel: int | None, covariance: Callable[[], Channels]) -> Channels:
-    """How much of each channel goes into the mix: none cancels the loudest, and a silent one does not dilute it."""
+def _weights(channels: int, channel: int | None, covariance: Callable[[], Channels]) -> tuple[Channels, bool]:
+    """How much of each channel goes into the mix, and whether they hold different sounds.
+
+    None cancels the loudest, and a silent one does not dilute it.
+    """
     if channels > MAX_CHANNELS:
         raise DualGlobError(f"the sound has {channels:,} channels, and the limit is {MAX_CHANNELS}. Export it again.")
     if channel is not None:
         if not 1 <= channel <= channels:
             raise DualGlobError(f"the sound has no channel {channel}, only {channels}. Change --channel.")
-        return (np.arange(1, channels + 1) == channel).astype(np.float64)
+        return (np.arange(1, channels + 1) == channel).astype(np.float64), False
     if channels == 1:
-        return np.ones(1)
+        return np.ones(1), False
     products = covariance()
     levels = np.sqrt(products.diagonal())
     if not 0 < levels.max() < math.inf:
-        return np.full(channels, 1 / channels)
+        return np.full(channels, 1 / channels), False
     signs = np.where(products[levels.argmax()] < 0, -1, 1)
-    return signs * signs[0] * levels.max() / levels.sum()
+    differ = (np.abs(products[levels.argmax()]) < _ALIKE * levels.max() * levels).any()
+    return signs * signs[0] * levels.max() / levels.sum(), bool(differ)
 
 
 def _split(values: Channels) -> Iterator[Channels]:

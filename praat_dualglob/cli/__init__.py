@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from praat_dualglob import __version__
-from praat_dualglob.errors import DualGlobError
+from praat_dualglob.errors import DualGlobError, check_system
 
 # Each is a module here whose `command` is a function, or a typer.Typer of subcommands. --help keeps this order.
 COMMANDS = [
@@ -65,12 +65,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. An error that a command lets through ends it with status 2."""
     if arguments is None:
         atexit.register(gc.freeze)  # or the exit would search all that numba and torch have made for garbage
-    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    words = sys.argv[1:] if arguments is None else list(arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a Western Windows console has no Hangul
     try:
-        _app(arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS)(arguments, "praat-dualglob")
+        check_system()
+        # Only arguments that typer reads itself have their wildcards expanded on Windows.
+        _app(words[:1] if words and words[0] in COMMANDS else COMMANDS)(
+            None if arguments is None else words, "praat-dualglob"
+        )
     except DualGlobError as error:
         print(f"Error: {error}", file=sys.stderr)
         return WRONG_CALL

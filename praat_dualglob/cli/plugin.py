@@ -26,6 +26,11 @@ def _folders(dir: Path | None) -> dict[str, Path]:
     return {"Praat": dir if dir.name == FOLDER_NAME else dir / FOLDER_NAME}
 
 
+def _print_least_version() -> None:
+    if sys.platform == "win32":
+        print("On Windows the plugin needs Praat 6.3.17 or later; Praat's Help menu shows its version.")
+
+
 @command.command()
 def install(dir: _Dir = None) -> None:
     """Add the plugin to Praat, or update it. Praat's own preferences stay as they are."""
@@ -36,6 +41,7 @@ def install(dir: _Dir = None) -> None:
     for praat, folder in _folders(dir).items():
         installing.install(folder)
         print(f"{praat}: installed in {folder}")
+    _print_least_version()
     print('Restart Praat, select a Sound together with its TextGrid, and click "Annotate AP tones".')
 
 
@@ -74,6 +80,7 @@ def status(dir: _Dir = None) -> None:
         except DualGlobError as error:
             is_well = False
             print(f"Self-test failed: {error}")
+    _print_least_version()
     if not (is_well and pythons):
         print("To put this right, run: praat-dualglob plugin install")
         raise typer.Exit(SOME_FAILED)

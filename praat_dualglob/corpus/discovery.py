@@ -13,7 +13,14 @@ from praat_dualglob.corpus.folders import Folder, list_folder, walk
 from praat_dualglob.corpus.speakers import Speakers, load_speakers
 from praat_dualglob.errors import Problem, UsageError
 from praat_dualglob.settings import Settings
-from praat_dualglob.storage.names import GRID_SUFFIX, SOUND_SUFFIXES, TRANSCRIPT_SUFFIXES, fold
+from praat_dualglob.storage.names import (
+    CONVERTING,
+    GRID_SUFFIX,
+    SOUND_SUFFIXES,
+    TRANSCRIPT_SUFFIXES,
+    UNREADABLE_SOUND_SUFFIXES,
+    fold,
+)
 from praat_dualglob.storage.saving import BACKUP_FOLDER
 from praat_dualglob.storage.text import codec_name
 
@@ -93,6 +100,8 @@ def _checked(path: Path) -> Path:
         raise UsageError(f"{path} does not exist. Check the spelling, and put quotes round a path with spaces.")
     if BACKUP_FOLDER in absolute.parts:
         raise UsageError(f"{path} is a backup, which is never changed. Copy it out of {BACKUP_FOLDER} first.")
+    if not absolute.is_dir() and fold(absolute.suffix) in UNREADABLE_SOUND_SUFFIXES:
+        raise UsageError(f"{path} is {path.suffix[1:].upper()}, which Praat does not read. {CONVERTING}")
     if not absolute.is_dir() and fold(absolute.suffix) not in (GRID_SUFFIX, *SOUND_SUFFIXES, *TRANSCRIPT_SUFFIXES):
         raise UsageError(f"{path} is not a folder, a TextGrid, a transcript or a sound (WAV, FLAC, MP3 or AIFF).")
     return absolute
@@ -259,7 +268,7 @@ class _Search:
             shown = ", ".join(sound.name if sound.parent == grid.parent else str(sound) for sound in sounds[:3])
             message = f"{len(sounds)} sounds match: {shown}. Keep one, or give the right sound or folder itself."
         elif others := folder.unreadable_sounds.get(fold(grid.stem)):
-            message = f"no sound that Praat reads. Convert {others[0].name} to WAV or FLAC."
+            message = f"no sound that Praat reads: {others[0].name} is {others[0].suffix[1:].upper()}. {CONVERTING}"
         elif self._tree:
             message = f"no sound called {grid.stem} (WAV, FLAC, MP3 or AIFF) in the matching folder of --audio."
         else:

@@ -9,6 +9,7 @@ SHORT_FILE = "short-file"
 NO_SYLLABLES = "no-syllables"
 SYLLABLES_OFF = "syllables-off"
 COUNT_GUESSED = "count-guessed"
+LONG_AP = "long-ap"
 ALIGNMENT = "alignment"
 UNLABELLED_SPEECH = "unlabelled-speech"
 TRAINED_ON = "trained-on"
@@ -30,6 +31,7 @@ MEANINGS = {
     NO_SYLLABLES: "The syllable tier has nothing under this AP.",
     SYLLABLES_OFF: "The syllables' edges do not meet the AP's.",
     COUNT_GUESSED: "The number of syllables is a guess.",
+    LONG_AP: "Too many syllables for one AP or word.",
     ALIGNMENT: "The sound does not fit the text here.",
     UNLABELLED_SPEECH: "Next to this AP is speech that no word covers.",
     TRAINED_ON: "The model learned from this very AP.",

@@ -31,13 +31,16 @@ _MARKS = [
         (r"\(\(([^()]*)\)\)", r"\1"),
         (r"&[a-z][a-z-]+\d*&", _UNKNOWN),
         (r"(?<!\S)-([가-힣]+)-(?!\S)", r"\1"),
-        # Whisper and subtitles: [음악], (웃음). Other tags: <SIL>, <i>, {laughing}; but <어린 왕자> is a title.
-        (rf"\[[^\[\]]*\]|\{{[^{{}}]*\}}|[(<](?:{_NOISES})[)>]", " "),
+        # Whisper and subtitles: [음악], (웃음). Other tags: <SIL>, <i>, {laughing}; but [학교] is a word.
+        (rf"[\[{{](?:[^\[\]{{}}가-힣]*|[^\[\]{{}}]*(?:{_NOISES}|소리)[^\[\]{{}}]*)[\]}}]|[(<](?:{_NOISES})[)>]", " "),
+        (r"[\[{]([^\[\]{}]*)[\]}]", r"\1"),
         (r"<[^<>가-힣]*>", ""),
         # A gloss on a word is not read out: 학교(學校)에서.
         (r"(?<=\w)\([^()]*\)", ""),
     )
 ]
+
+_MARK_LETTER = re.compile(r"[-<(\[{/+*&]")
 
 _DIGITS = "영일이삼사오육칠팔구"
 _GROUPS = ("", "만", "억", "조")
@@ -85,7 +88,7 @@ class WrittenWord(NamedTuple):
 def without_marks(text: str) -> str:
     """`text` less its transcriber's marks, with UNKNOWN_SPEECH where they tell of speech but not of its words."""
     text = unicodedata.normalize("NFC", text)
-    for mark, said in _MARKS:
+    for mark, said in _MARKS if _MARK_LETTER.search(text) else ():
         text = mark.sub(said, text)
     return text.strip()
 

@@ -11,7 +11,7 @@ from praat_dualglob.ktobi.patterns import is_boundary_tone
 from praat_dualglob.ktobi.spellings import NOT_TONES, Spelling, read_ending, read_label
 from praat_dualglob.textgrid.roles import Role, matching_tiers, only_tier, split_speaker, usual_tiers
 from praat_dualglob.textgrid.speech import is_silence
-from praat_dualglob.textgrid.tiers import Item, Span, Tier, counterpart, overlapping, same_span
+from praat_dualglob.textgrid.tiers import SPEAKER_SEPARATOR, Item, Span, Tier, counterpart, overlapping, same_span
 
 BOUNDARY_ROLE = Role("boundary tone", "--boundary-tier", ("boundary", "boundarytone", "경계성조", "경계억양"))
 
@@ -52,7 +52,7 @@ class References:
 
 def find_label_tier(tiers: Sequence[Tier], name_or_number: str, *, prefix: str = "", option: str = "") -> Tier | None:
     """The tier of the speaker with this `prefix`, named in full, by number, or by what follows the speaker's name."""
-    own = [tier for tier in tiers if tier.name.startswith(prefix)]
+    own = [tier for tier in tiers if _is_of(tier, prefix)]
     short = [replace(tier, name=split_speaker(tier.name)[1]) for tier in own]
     found = matching_tiers(own, name_or_number) or [own[short.index(t)] for t in matching_tiers(short, name_or_number)]
     return only_tier(found, tiers, option=option) if found else None
@@ -60,8 +60,12 @@ def find_label_tier(tiers: Sequence[Tier], name_or_number: str, *, prefix: str =
 
 def usual_boundary_tier(tiers: Sequence[Tier], *, prefix: str = "") -> Tier | None:
     """That speaker's tier with a name such as `boundary`."""
-    found = usual_tiers([tier for tier in tiers if tier.name.startswith(prefix)], BOUNDARY_ROLE)
+    found = usual_tiers([tier for tier in tiers if _is_of(tier, prefix)], BOUNDARY_ROLE)
     return only_tier(found, tiers, option=BOUNDARY_ROLE.option) if found else None
+
+
+def _is_of(tier: Tier, prefix: str) -> bool:
+    return prefix in ("", split_speaker(tier.name)[0] + SPEAKER_SEPARATOR)
 
 
 def written_labels(tier: Tier) -> list[Item]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from praat_dualglob.ktobi.hangul import ONSETS, VOWELS, compose, hangul_syllables
+from praat_dualglob.ktobi.hangul import CODAS, ONSETS, VOWELS, compose, hangul_syllables
 from praat_dualglob.ktobi.reading import spoken_syllables
 from praat_dualglob.textgrid.speech import UNKNOWN_WORD, Spoken
 from praat_dualglob.textgrid.tiers import Item
@@ -27,7 +27,12 @@ _PHONE_SETS = {
         ㄱ=g ㄲ=gg ㅋ=k ㄷ=d ㄸ=dd ㅌ=t ㅂ=b ㅃ=bb ㅍ=p ㅈ=j ㅉ=jj ㅊ=c ㅅ=s ㅆ=ss ㅎ=h ㅁ=m ㄴ=n ㄹ=r,l ㅇ.=ng
         ㅏ=a ㅐ=ae ㅔ=e ㅓ=eo ㅗ=o ㅜ=u ㅡ=eu ㅣ=i ㅑ=ya ㅒ=yae ㅖ=ye ㅕ=yeo ㅛ=yo ㅠ=yu
         ㅘ=wa ㅙ=wae ㅚ=oe ㅝ=weo ㅞ=we ㅟ=wi ㅢ=yi""",
-    "Hangul": " ".join(f"{letter}{'.' * (letter == 'ㅇ')}={letter}" for letter in ONSETS + VOWELS),
+    "Hangul": " ".join(f"{letter}{'.' * (letter == 'ㅇ')}={letter}" for letter in {*ONSETS, *VOWELS, *CODAS[1:]}),
+    "conjoining jamo": " ".join(
+        f"{letter}{mark}={chr(first + number)}"
+        for letters, first, mark in ((ONSETS, 0x1100, ""), (VOWELS, 0x1161, ""), (CODAS[1:], 0x11A8, "."))
+        for number, letter in enumerate(letters)
+    ),
 }
 _PHONES = [
     {
@@ -86,7 +91,18 @@ class Syllabifier:
     def __init__(self, phones: Spoken) -> None:
         self._phones = phones
         self._meaning = identify_phones(phone.text for phone in phones.items)
+        if "ㅇ" in self._meaning and self._has_silent_onsets():
+            self._meaning["ㅇ"] = Phone("ㅇ")
         self.guessed_s: set[float] = set()
+
+    @property
+    def understands_phones(self) -> bool:
+        return 2 * sum(phone.text in self._meaning for phone in self._phones.items) >= len(self._phones.items)
+
+    def _has_silent_onsets(self) -> bool:
+        """Some aligners give a time to the ㅇ that is only written. A spoken one always follows a vowel."""
+        texts = ["", *(phone.text for phone in self._phones.items)]
+        return any(text == "ㅇ" and before not in tuple(VOWELS) for before, text in pairwise(texts))
 
     def split(self, span: Item) -> list[Item]:
         written = _written_syllables(span)
@@ -146,7 +162,7 @@ def _onset_index(phones: Sequence[Phone], previous_vowel: int, vowel: int) -> in
 
 
 def _spell(before: Sequence[Phone], vowel: Phone, after: Sequence[Phone]) -> str:
-    onset = next((phone.letter for phone in before if not phone.is_glide), "")
+    onset = next((phone.letter for phone in before if phone.letter in ONSETS), "")
     glide = before[-1].letter if before else ""
     return compose(onset, _WITH_GLIDE.get(glide, {}).get(vowel.letter, vowel.letter), after[0].letter if after else "")
 

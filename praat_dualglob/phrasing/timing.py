@@ -4,13 +4,16 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from itertools import pairwise
+
+import numpy as np
 
 from praat_dualglob.alignment.fit import Fit, check_fit
 from praat_dualglob.alignment.hearing import Heard, hear
 from praat_dualglob.alignment.words import AlignedWord, Alignment, align_inside, align_text
 from praat_dualglob.audio.sound import Audio
+from praat_dualglob.contours.cleaning import inside
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.flags import ALIGNMENT, UNLABELLED_SPEECH
 from praat_dualglob.ktobi.hangul import hangul_syllables
@@ -22,55 +25,106 @@ from praat_dualglob.textgrid.tiers import Item, Span, overlapping
 from praat_dualglob.utterance import AP, Utterance
 
 _OVERRUN_S = 0.35  # An AP's own voice may run on this far past its end.
+_LEAST_TURN_S = 0.5
+_PRESENCE_DB = 40
+_CLEAR_PRESENCE = 0.15  # between two channels: 6 dB, or this share of the words
+_SAMPLED_S = 60
 
 
 def place_in_time(
     utterances: Sequence[Utterance],
     audio: Audio,
-    track: PitchTrack,
+    track_of: Callable[[Audio], PitchTrack],
     read: Callable[[Mapping[str, Sequence[Item]]], list[Utterance]],
 ) -> tuple[Utterance, ...]:
     """A grid's speakers with their pitch, times and flags. `read` gives them anew from some voices' aligned words."""
-    shift_s = _decoder_shift_s(utterances, track, audio.late_s)
-    track = replace(track, start_s=track.start_s + shift_s)
-    heard = cache(lambda: hear(audio.blocks(), audio.sr, start_s=audio.start_s + shift_s))
-    found = {each.voice: _find_words(heard(), each.transcript) for each in utterances if each.transcript}
+    utterances = _on_their_channels(utterances, audio, track_of)
+    shift_s = _decoder_shift_s(utterances, audio.late_s)
+    utterances = [_shifted(each, shift_s) for each in utterances]
+
+    @lru_cache(maxsize=1)  # An hour's takes hundreds of megabytes.
+    def heard(channel: int | None) -> Heard:
+        return hear(audio.only(channel).blocks(), audio.sr, start_s=audio.start_s + shift_s)
+
+    found = {each.voice: _find_words(heard(each.channel), each.transcript) for each in utterances if each.transcript}
     words = {voice: [Item(word.start_s, word.end_s, word.text) for word in own.words] for voice, own in found.items()}
     anew = {each.voice: each for each in read(words)} if words else {}
-    given = [
-        replace(anew[each.voice], derived=each.derived, pooled=each.pooled) if each.transcript else each
-        for each in utterances
-    ]
+    given = [_with_words(each, anew[each.voice]) if each.transcript else each for each in utterances]
     placed = []
     for utterance in given:
         misfits: list[Span] = []
         if utterance.guessed_s:
-            utterance, misfits = _time_syllables(utterance, heard())
+            utterance, misfits = _time_syllables(utterance, heard(utterance.channel))
         if alignment := found.get(utterance.voice):
             misfits, unlabelled = [word for word in alignment.words if not word.fits], alignment.unlabelled
         else:
-            fit = _fit(utterance, given, track)
+            fit = _fit(utterance, given)
             misfits += [unit for unit, fits in zip(utterance.units, fit.fits, strict=True) if not fits]
             unlabelled = fit.unlabelled
         if PHONE_TIER in utterance.derived:
-            utterance = replace(utterance, phones=_time_phones(utterance.units, heard()))
+            utterance = replace(utterance, phones=_time_phones(utterance.units, heard(utterance.channel)))
         if utterance.aps and utterance.voice in words:
             utterance = replace(utterance, words=tuple(AP(*word, ()) for word in words[utterance.voice]))
-        placed.append(replace(_with_doubts(utterance, misfits, unlabelled), track=track))
+        placed.append(_with_doubts(utterance, misfits, unlabelled))
     return tuple(placed)
 
 
-def _decoder_shift_s(utterances: Sequence[Utterance], track: PitchTrack, late_s: float) -> float:
+def _decoder_shift_s(utterances: Sequence[Utterance], late_s: float) -> float:
     """Tiers that another program made for an MP3 are earlier than Praat's sound. Whole frames keep points on them."""
     timed = [each for each in utterances if not each.transcript]
     if not late_s or not timed:
         return 0.0
 
     def score(shift_s: float) -> float:
-        shifted = replace(track, start_s=track.start_s + shift_s)
-        return sum(_fit(each, timed, shifted).score for each in timed)
+        shifted = [_shifted(each, shift_s) for each in timed]
+        return sum(_fit(each, shifted).score for each in shifted)
 
-    return max(0.0, -round(late_s / track.step_s) * track.step_s, key=score)
+    step_s = timed[0].track.step_s
+    return max(0.0, -round(late_s / step_s) * step_s, key=score)
+
+
+def _shifted(utterance: Utterance, shift_s: float) -> Utterance:
+    track = utterance.track
+    return replace(utterance, track=replace(track, start_s=track.start_s + shift_s)) if shift_s else utterance
+
+
+def _with_words(utterance: Utterance, read: Utterance) -> Utterance:
+    kept = ("track", "channel", "derived", "pooled")
+    return replace(read, **{name: getattr(utterance, name) for name in kept})
+
+
+def _on_their_channels(
+    utterances: Sequence[Utterance], audio: Audio, track_of: Callable[[Audio], PitchTrack]
+) -> list[Utterance]:
+    """Each with the pitch of their own channel, if they clearly do not all have the same, and else of the mix."""
+    count = len(audio.channels()) if len(utterances) > 1 else 0
+    sounds = [audio.only(number) for number in range(1, count + 1)]
+    tracks = list(map(track_of, sounds))
+    if tracks:
+        scores = np.array(
+            [[_presence(each, utterances, *pair) for pair in zip(tracks, sounds, strict=True)] for each in utterances]
+        )
+        best = scores.argmax(1).tolist()
+        if len(set(best)) > 1 and np.ptp(scores, axis=1).mean() >= _CLEAR_PRESENCE:
+            return [replace(each, track=tracks[at], channel=at + 1) for each, at in zip(utterances, best, strict=True)]
+    track = track_of(audio)
+    return [replace(each, track=track) for each in utterances]
+
+
+def _presence(utterance: Utterance, everyone: Sequence[Utterance], track: PitchTrack, sound: Audio) -> float:
+    """How much louder a channel is in a speaker's turns than in others'; without turns, the share of words heard."""
+    ours = inside(track, utterance.units)
+    theirs = inside(track, [unit for each in everyone if each is not utterance for unit in each.units])
+    alone = [frames for frames in (ours & ~theirs, theirs & ~ours) if frames.sum() * track.step_s >= _LEAST_TURN_S]
+    if len(alone) == 2:
+        own_db, other_db = (np.percentile(track.intensity_db[frames], 80) for frames in alone)
+        return float(own_db - other_db) / _PRESENCE_DB
+    start_s = utterance.units[0].start_s
+    heard = hear([sound.part(start_s, start_s + _SAMPLED_S)], sound.sr, start_s=start_s)
+    spans = [
+        Item(unit.start_s, unit.end_s, unit.text) for unit in utterance.units if unit.end_s <= start_s + _SAMPLED_S
+    ]
+    return sum(bool(word and word.fits) for word in align_inside(heard, spans)) / max(len(spans), 1)
 
 
 def _find_words(heard: Heard, transcript: Sequence[Item]) -> Alignment:
@@ -121,11 +175,16 @@ def _runs(syllables: Sequence[Item], guessed_s: Collection[float]) -> Iterator[S
     return (syllables[first:stop] for first, stop in pairwise([*starts, len(syllables)]))
 
 
-def _fit(utterance: Utterance, everyone: Sequence[Utterance], track: PitchTrack) -> Fit:
-    others = [Item(unit.start_s, unit.end_s) for each in everyone if each is not utterance for unit in each.units]
-    return check_fit(
-        track, [unit.syllables or (Item(unit.start_s, unit.end_s),) for unit in utterance.units], others=others
-    )
+def _fit(utterance: Utterance, everyone: Sequence[Utterance]) -> Fit:
+    others = [
+        Item(unit.start_s, unit.end_s) for each in everyone if each.voice != utterance.voice for unit in each.units
+    ]
+    units = [unit.syllables or (Item(unit.start_s, unit.end_s),) for unit in utterance.units]
+    if not utterance.channel:
+        return check_fit(utterance.track, units, others=others)
+    # The others are faint on this channel: they hide no syllable, though they may pass for unlabelled speech.
+    fit = check_fit(utterance.track, units)
+    return replace(fit, unlabelled=check_fit(utterance.track, units, others=others).unlabelled)
 
 
 def _with_doubts(utterance: Utterance, misfits: Sequence[Span], unlabelled: Sequence[Item]) -> Utterance:

@@ -8,18 +8,20 @@ from itertools import pairwise
 from math import inf
 
 from praat_dualglob.errors import DualGlobError
-from praat_dualglob.ktobi.flags import COUNT_GUESSED, NO_SYLLABLES, SYLLABLES_OFF
+from praat_dualglob.ktobi.flags import COUNT_GUESSED, LONG_AP, NO_SYLLABLES, SYLLABLES_OFF
 from praat_dualglob.ktobi.hangul import hangul_syllables
 from praat_dualglob.ktobi.reading import spoken_syllables
 from praat_dualglob.phrasing.syllables import UNKNOWN_SYLLABLE, Syllabifier
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.roles import (
     AP_ROLE,
+    AP_TIER,
     BREAK_ROLE,
     IP_ROLE,
     PHONE_ROLE,
     SYLLABLE_ROLE,
     WORD_ROLE,
+    WORD_TIER,
     Role,
     list_tiers,
     matching_tiers,
@@ -33,6 +35,16 @@ from praat_dualglob.textgrid.tiers import Item, Tier
 from praat_dualglob.utterance import AP, Utterance
 
 _EDGE_TOLERANCE_S = 0.03
+_MOST_SYLLABLES = 14  # of a plausible AP
+_FEWEST_TO_TELL = 6
+_NO_WORDS = (
+    "word edges unknown",
+    "there are syllables but no words, so the APs are less sure. Add a tier of words or sentences.",
+)
+_ODD_PHONES = (
+    "phone tier not understood",
+    "the phone tier's symbols are not known, so our aligner timed the syllables.",
+)
 
 
 @dataclass(frozen=True)
@@ -102,7 +114,7 @@ def named_tiers(tiers: Sequence[Tier], groups: dict[str, list[Tier]], role: Role
 
 def _has_units(own: Sequence[Tier]) -> bool:
     is_aligned = any(split_speaker(tier.name)[1] == WORD_ROLE.derived_name for tier in own)
-    return bool(is_aligned or usual_tiers(own, AP_ROLE) or usual_tiers(own, WORD_ROLE))
+    return is_aligned or any(usual_tiers(own, role) for role in (AP_ROLE, WORD_ROLE, SYLLABLE_ROLE))
 
 
 def _is_right_kind(tier: Tier, role: Role) -> bool:
@@ -144,8 +156,19 @@ def join_words(words: Sequence[AP]) -> AP:
 def _read_utterance(tiers: SpeakerTiers) -> Utterance:
     ap_tier, syllable_tier, break_tier = tiers.find(AP_ROLE), tiers.find(SYLLABLE_ROLE), tiers.find(BREAK_ROLE)
     words = _spoken(tiers, WORD_ROLE, needed=ap_tier is None)
+    # A tier is what it holds, whatever its name or an option says.
+    if ap_tier and not ap_tier.name.endswith(AP_TIER) and _are_syllables(Spoken(ap_tier.items)):
+        ap_tier, syllable_tier = None, syllable_tier or ap_tier
+    if _are_syllables(words) and (word_tier := tiers.find(WORD_ROLE)) and not word_tier.name.endswith(WORD_TIER):
+        words, syllable_tier = Spoken(()), syllable_tier or word_tier
+    doubts = []
+    if has_no_words := bool(syllable_tier and not ap_tier and not words.items):
+        words = Spoken(syllable_tier.items if syllable_tier else ())
+        doubts.append(_NO_WORDS)
     spans = Spoken(ap_tier.items).items if ap_tier else words.items
     syllabifier = Syllabifier(_spoken(tiers, PHONE_ROLE, needed=syllable_tier is None))
+    if not syllabifier.understands_phones and not syllable_tier:
+        doubts.append(_ODD_PHONES)
     if syllable_tier:
         syllables = Spoken(syllable_tier.items)
     else:
@@ -163,8 +186,10 @@ def _read_utterance(tiers: SpeakerTiers) -> Utterance:
         fitted = _fit(span, own or syllabifier.split(label))
         if any(syllable.text == UNKNOWN_SYLLABLE for syllable in fitted):
             flags += (COUNT_GUESSED,)
-        # Praat leaves the text behind when a person moves or adds a boundary.
-        stale = ours and len(spoken_syllables(span.text)) != len(fitted)
+        if len(fitted) > _MOST_SYLLABLES:
+            flags += (LONG_AP,)
+        # Praat leaves the text behind when a person moves or adds a boundary, and joins two texts with no space.
+        stale = ours and (len(spoken_syllables(span.text)) != len(fitted) or _lacks_spaces(span, words))
         text = _hangul_text(label, words, fitted) if stale or not hangul_syllables(span.text) else ""
         units.append(AP(span.start_s, span.end_s, text or span.text, fitted, flags=flags))
 
@@ -186,9 +211,24 @@ def _read_utterance(tiers: SpeakerTiers) -> Utterance:
         derived=tuple(
             role.derived_name for role, tier in ((AP_ROLE, ap_tier), (SYLLABLE_ROLE, syllable_tier)) if not tier
         ),
+        doubts=tuple(doubts),
+        has_word_edges=not has_no_words,
         has_ip_ends=bool(ip_tier or breaks),
         guessed_s=frozenset(syllabifier.guessed_s),
     )
+
+
+def _are_syllables(spoken: Spoken) -> bool:
+    """Single syllables that mostly touch. A list of short words has pauses."""
+    items = spoken.items
+    if len(items) < _FEWEST_TO_TELL or any(len(hangul_syllables(item.text)) != 1 for item in items):
+        return False
+    return 2 * sum(after.start_s - item.end_s < _EDGE_TOLERANCE_S for item, after in pairwise(items)) > len(items)
+
+
+def _lacks_spaces(span: Item, words: Spoken) -> bool:
+    texts = [word.text for word in words.within(span)]
+    return span.text != " ".join(texts) and span.text.replace(" ", "") == "".join(texts)
 
 
 def _with_split_parts(spans: Sequence[Item], words: Spoken, syllables: Spoken) -> list[Item]:

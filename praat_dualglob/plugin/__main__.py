@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from praat_dualglob.errors import DualGlobError, require
+from praat_dualglob.errors import DualGlobError, check_system, require
 from praat_dualglob.plugin.forms import FOLDER_FORM, OPTIONS_FORM, option_hint
 from praat_dualglob.plugin.messages import JOB_FILES, Instruction, PartsWanted, Request, read_request, reply_bytes
 
@@ -18,7 +18,7 @@ _ACTIONS = {
     "annotate": ("objects", "annotate_objects", OPTIONS_FORM),
     "draw": ("figure", "draw_objects", OPTIONS_FORM),
     "review": ("review", "review_objects", OPTIONS_FORM),
-    "review folder": ("review_folder", "review_folder", FOLDER_FORM),
+    "review folder": ("review", "review_folder", FOLDER_FORM),
     "annotate folder": ("folders", "annotate_folder", "this form"),
     "report": ("folders", "open_report", FOLDER_FORM),
     "train": ("models", "make_model", "this form"),
@@ -30,6 +30,7 @@ _ABANDONED_S = 24 * 3600
 def _answer(request: Request) -> list[Instruction]:
     module, function, form = _ACTIONS[request.text("action")]
     try:
+        check_system()
         if module == "models":
             require("train", "making a model")
         return getattr(import_module(f"{__package__}.{module}"), function)(request)

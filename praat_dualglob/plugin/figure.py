@@ -13,6 +13,7 @@ from praat_dualglob.pipeline import read_annotated
 from praat_dualglob.pitch.tracking import track_pitch
 from praat_dualglob.plugin.messages import Instruction, Request
 from praat_dualglob.plugin.objects import handed_audio, open_recording
+from praat_dualglob.provenance.recall import stamped_channel
 from praat_dualglob.review.steps import check_annotated
 from praat_dualglob.textgrid.roles import split_speaker
 from praat_dualglob.textgrid.tiers import Item, Span, overlapping
@@ -48,6 +49,7 @@ def draw_objects(request: Request) -> list[Instruction]:
     if not shown_aps:
         raise DualGlobError(f"there is no annotated AP from {start_s:.3f} to {end_s:.3f} s. Give another time range.")
     audio = handed_audio(request, grid, [(window.start_s - _CONTEXT_S, window.end_s + _CONTEXT_S)], settings.channel)
+    audio = audio.only(stamped_channel(grid.tiers, prefix))
     from_s = max(window.start_s - _CONTEXT_S, audio.start_s)
     samples, tracker = audio.part(from_s, window.end_s + _CONTEXT_S), read_recipe(settings.model).tracker
     track = track_pitch(samples, audio.sr, tracker, method=settings.method, start_s=from_s)

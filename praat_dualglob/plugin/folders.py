@@ -1,5 +1,6 @@
 """Annotating a folder, and opening its report."""
 
+import sys
 import webbrowser
 from collections.abc import Sequence
 
@@ -51,7 +52,9 @@ def open_report(request: Request) -> list[Instruction]:
     folder = request.folder()
     page = folder / _REPORT
     report = write_report([folder], page, clips=CLIPS if request.text("sound") == "1" else 0)
-    is_open = webbrowser.open(page.as_uri())
+    is_open = webbrowser.open(
+        str(page) if sys.platform == "win32" else page.as_uri()
+    )  # Windows opens no URI with Hangul.
     return info(
         f"Report on {count(report.aps, 'AP')} in {count(report.files, 'file')}: {page}",
         report.recalled,

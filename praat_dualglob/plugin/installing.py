@@ -1,6 +1,7 @@
 """Putting the scripts where Praat looks for plugins, and taking them away again."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,9 @@ def preference_folders(platform: str = sys.platform, environment: Mapping[str, s
 
 def install(folder: Path) -> None:
     """Put the plugin in `folder`, or bring it up to date. A file that somebody else put there is never replaced."""
+    if sys.platform == "win32":
+        for path in (Path(sys.executable).absolute(), folder):
+            check_for_cmd(path)
     files, ours = _files(), _installed(folder)
     for name in files.keys() - ours:
         if os.path.lexists(folder / name):
@@ -42,6 +46,15 @@ def install(folder: Path) -> None:
         write_atomically(folder / name, content)
     _remove(folder, ours - files.keys())
     _write_manifest(folder, set(files))
+
+
+def check_for_cmd(path: Path) -> None:
+    """Some Praats start programs through cmd.exe, and put quotes only round a path that has a space."""
+    if " " not in str(path) and (found := re.search("[&^]", str(path))):
+        raise DualGlobError(
+            f"Praat cannot start a program with the path {path}, because of its {found[0]}. Install praat-dualglob "
+            "in a folder without it, or use the command line."
+        )
 
 
 def uninstall(folder: Path) -> bool:

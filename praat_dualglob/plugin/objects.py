@@ -6,6 +6,7 @@ The TextGrid is changed step by step, so that the object and its open windows st
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -97,7 +98,9 @@ def _joined(sounds: list[parselmouth.Sound], start_s: float, end_s: float, chann
                 samples[left - first : right - first] = part.read(left - at, right - at)
         return samples
 
-    return Audio(some.sr, start_s, end_s, round((end_s - start_s) * some.sr), read, some.block_size)
+    audio = Audio(some.sr, start_s, end_s, round((end_s - start_s) * some.sr), read, some.block_size)
+    differ = any(part.channels is not tuple for _, part in parts)
+    return audio.mixed_from(partial(_joined, sounds, start_s, end_s), sounds[0].n_channels) if differ else audio
 
 
 @dataclass(frozen=True)

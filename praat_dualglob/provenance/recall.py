@@ -34,7 +34,7 @@ from praat_dualglob.settings import (
 )
 from praat_dualglob.storage.saving import write_atomically
 from praat_dualglob.textgrid.tiers import Tier
-from praat_dualglob.utterance import SpeakerRange
+from praat_dualglob.utterance import SpeakerRange, Utterance
 
 RESET = "--reset-settings"
 _STAMPED = (*TIERS, "channel", *LABELLING, "phones")
@@ -150,7 +150,7 @@ def _shown(name: str, value: object) -> str:
     return f'{option} "{value}"' if " " in str(value) else f"{option} {value}" if value else f"no {option}"
 
 
-def settings_stamp(settings: Settings, model_digest: str, pooled: SpeakerRange | None) -> str:
+def settings_stamp(settings: Settings, model_digest: str, utterance: Utterance) -> str:
     """What a rerun on this TextGrid alone needs, or nothing under the defaults. It holds no path."""
     values = {name: int(value) if value is True else value for name, value in settings.given(_STAMPED).items() if value}
     if settings.method == TRACKERS[0]:
@@ -158,8 +158,10 @@ def settings_stamp(settings: Settings, model_digest: str, pooled: SpeakerRange |
     if settings.model:
         values |= {"model": settings.model.name, "sha256": model_digest[:_DIGEST_DIGITS]}
         _models[model_digest[:_DIGEST_DIGITS]] = settings.model.absolute()
-    if pooled:
-        *heights_st, frames = astuple(pooled)
+    if utterance.channel:
+        values["found_channel"] = utterance.channel
+    if utterance.pooled:
+        *heights_st, frames = astuple(utterance.pooled)
         values["range"] = ",".join([*(f"{each:.1f}" for each in heights_st), str(min(frames, _MOST_FRAMES))])
     return "{" + urlencode(values, safe=",", quote_via=quote, errors="replace") + "}" if values else ""
 
@@ -187,6 +189,12 @@ def stamped_range(settings: Settings, tiers: Sequence[Tier], prefix: str) -> Spe
         if "speaker" in settings.open and isfinite(lowest + median + highest + span + frames):
             return SpeakerRange(lowest, median, highest, span, int(frames))
     return None
+
+
+def stamped_channel(tiers: Sequence[Tier], prefix: str) -> int | None:
+    """The channel on which this speaker was found."""
+    channel = _stamp(tiers, prefix).get("found_channel", "")
+    return int(channel) if channel.isdecimal() else None
 
 
 def _stamp(tiers: Sequence[Tier], prefix: str) -> dict[str, str]:

@@ -24,6 +24,7 @@ from praat_dualglob.labels.references import EDGE_TOLERANCE_S
 from praat_dualglob.labels.writing import entry_tiers, record_item, stamped
 from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.track import TrackerSettings
+from praat_dualglob.provenance.recall import stamped_channel
 from praat_dualglob.review.journal import Verdict, as_journalled
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.grid import Grid
@@ -63,7 +64,7 @@ def apply_decisions(
     decisions = list(decisions)
     for prefix in dict.fromkeys(decision.prefix for decision in decisions):
         own = [decision for decision in decisions if decision.prefix == prefix]
-        grid = _apply(grid, prefix, own, audio, tracker, settings)
+        grid = _apply(grid, prefix, own, audio.only(stamped_channel(grid.tiers, prefix)), tracker, settings)
     return grid
 
 

@@ -6,7 +6,8 @@ from unicodedata import normalize
 GRID_SUFFIX = ".textgrid"
 SOUND_SUFFIXES = (".wav", ".flac", ".mp3", ".aiff", ".aif", ".aifc")
 TRANSCRIPT_SUFFIXES = (".srt", ".vtt", ".lab", ".txt")  # those that may have times come first
-UNREADABLE_SOUND_SUFFIXES = (".m4a", ".aac", ".ogg", ".opus", ".wma", ".mp4", ".webm", ".pcm")
+UNREADABLE_SOUND_SUFFIXES = (".m4a", ".aac", ".ogg", ".opus", ".wma", ".mp4", ".webm", ".amr", ".3gp", ".pcm")
+CONVERTING = "Convert it to WAV, with VLC (Media, Convert) or with: ffmpeg -i SOUND NEW.wav"
 
 
 def fold(name: str) -> str:

@@ -23,6 +23,7 @@ from praat_dualglob.storage.names import fold
 
 BACKUP_FOLDER = ".dualglob-backups"
 _CHANGED = "was changed by something else during this run, so it is left as it is now. Run again."
+_PATIENCE_S = 60  # for a lock, which a suspended run may hold
 _TEMPORARY = ".dualglob-{}{}.tmp"  # with the number of its lock, and a random one
 
 
@@ -173,17 +174,12 @@ def _lock_number(target: Path) -> str:
 @contextmanager
 def _lock(number: str) -> Iterator[None]:
     """The locks lie in the user's cache, not among their files. Without one, a file is still whole."""
-    with ExitStack() as stack:
-        with suppress(OSError):
-            stack.enter_context(_file_lock(cache_folder() / "locks" / number, os.getpid()))
-        yield
-
-
-@cache
-def _file_lock(path: Path, _process: int) -> AbstractContextManager[object]:
     from filelock import FileLock
 
-    return FileLock(path, poll_interval=0.002)
+    with ExitStack() as stack:
+        with suppress(OSError):
+            stack.enter_context(FileLock(cache_folder() / "locks" / number, _PATIENCE_S, poll_interval=0.002))
+        yield
 
 
 def _locked(target: Path) -> AbstractContextManager[None]:

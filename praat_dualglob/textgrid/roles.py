@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.ktobi.hangul import hangul_syllables
 from praat_dualglob.textgrid.tiers import SPEAKER_SEPARATOR, Tier
 
 AP_TIER = "dg-AP"
@@ -31,11 +32,11 @@ AP_ROLE = Role(
     ("ap", "accentualphrase", "accentphrase", "강세구", "악센트구", "액센트구", "음운구", "말토막"),
     AP_TIER,
 )
-SYLLABLE_ROLE = Role("syllable", "--syllable-tier", ("syllable", "syll", "syl", "음절"), SYLLABLE_TIER)
+SYLLABLE_ROLE = Role("syllable", "--syllable-tier", ("syllable", "syll", "syl", "음절", "mas"), SYLLABLE_TIER)
 WORD_ROLE = Role(
     "word", "--word-tier", ("word", "eojeol", "어절", "단어", "낱말", "pwordortho", "pword", "ortmau"), WORD_TIER
 )
-PHONE_ROLE = Role("phone", "--phone-tier", ("phone", "phoneme", "segment", "음소", "분절음"))
+PHONE_ROLE = Role("phone", "--phone-tier", ("phone", "phoneme", "phon", "segment", "음소", "분절음", "mau"))
 UTTERANCE_ROLE = Role(
     "utterance",
     "--utterance-tier",
@@ -88,8 +89,15 @@ def usual_tiers(tiers: Sequence[Tier], role: Role) -> list[Tier]:
         if name in bare:
             found = [tier for tier, own in zip(tiers, bare, strict=True) if own == name]
             # Beside `IP`, a tier `ip` holds intermediate phrases.
-            return [tier for tier in found if role is IP_ROLE and tier.name.endswith("IP")] or found
+            return [tier for tier in found if role is IP_ROLE and tier.name.endswith("IP")] or _in_hangul(found)
     return []
+
+
+def _in_hangul(tiers: list[Tier]) -> list[Tier]:
+    """The Seoul Corpus has each tier twice: in Hangul, and romanised."""
+    if len(tiers) < 2:
+        return tiers
+    return [tier for tier in tiers if any(hangul_syllables(item.text) for item in tier.items)] or tiers
 
 
 def only_tier(found: Sequence[Tier], tiers: Sequence[Tier], *, option: str = "") -> Tier:
@@ -110,8 +118,10 @@ def no_such_tier(tiers: Sequence[Tier], name_or_number: str | int, *, option: st
 
 
 def split_speaker(tier_name: str) -> tuple[str, str]:
-    """The speaker and the rest of a name such as `Minji - words`; the speaker is "" where there is none."""
+    """The speaker and the rest of `Minji - words` or ELAN's `words@Minji`; "" where there is no speaker."""
     speaker, _, rest = tier_name.rpartition(SPEAKER_SEPARATOR)
+    if not speaker:
+        rest, _, speaker = tier_name.partition("@")
     return speaker, rest
 
 
@@ -121,5 +131,5 @@ def _tidy(name: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _bare(tier_name: str) -> str:
-    name = split_speaker(tier_name)[1]
+    name = split_speaker(tier_name)[1].rpartition("/")[2]  # Praat's own aligner writes sentence/word.
     return re.sub(r"[\W_]", "", _tidy(name).casefold()).removesuffix("tier").removesuffix("s")

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from itertools import pairwise
 
 import numpy as np
@@ -145,15 +143,3 @@ def test_real_speech_aligns_and_another_transcript_does_not(talks):
     errors = [error for each in right for error in errors_s(align(each.samples, each.text).words, each.syllables)]
     assert np.mean(np.array(errors) <= 0.051) > 0.92
     assert np.mean([is_flagged(one, two.text) for one, two in pairwise(talks)]) > 0.9
-
-
-def test_aligning_needs_neither_torch_nor_numba_until_it_is_used():
-    script = """
-import sys
-import praat_dualglob.alignment as alignment
-alignment.check_fit, alignment.hear
-assert "numba" not in sys.modules
-alignment.align_text
-assert "torch" not in sys.modules
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)

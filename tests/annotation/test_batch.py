@@ -1,7 +1,6 @@
 import csv
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -166,7 +165,7 @@ def test_nothing_to_do_ends_with_2(tmp_path):
     assert command("annotate", tmp_path) == command("check", tmp_path) == 2
 
 
-def test_the_table_holds_corrections_and_opens_in_r(corpus, tmp_path, model):
+def test_the_table_holds_corrections_and_opens_in_r(corpus, tmp_path, model, program):
     table = tmp_path / "new/표.csv"
     edit_file(corpus / "s2/a.TextGrid", lambda grid: relabelled(grid, "AP", 0, '=어머니는,"'))
     command("annotate", corpus, "--table", table)
@@ -185,8 +184,7 @@ def test_the_table_holds_corrections_and_opens_in_r(corpus, tmp_path, model):
     assert (third["boundary_tone"], third["ip_position"]) == ("L%", "final")
     assert others[3]["text"] == "'=어머니는,\""
     assert json.loads((tmp_path / "new/표.settings.json").read_text())["runs"][0]["model"]["sha256"] == model.digest
-    if not shutil.which("Rscript"):
-        pytest.skip("R is not installed")
+    program("Rscript")
     script = "d <- read.csv(commandArgs(TRUE)[1]); cat(names(d)[1], nrow(d), nchar(d$text[1]), is.numeric(d$plus_h_hz))"
     environment = os.environ | {"LC_ALL": "C.UTF-8"}
     assert subprocess.check_output(["Rscript", "-e", script, table], text=True, env=environment) == "file 9 4 TRUE"

@@ -63,7 +63,7 @@ def test_unpaired_files():
 def test_a_sound_that_praat_cannot_read_is_named():
     make("c/a.TextGrid c/a.m4a")
     _, (problem,) = find_recordings([Path("c")], Settings())
-    assert "Convert a.m4a" in problem.message
+    assert "a.m4a is M4A. Convert" in problem.message
 
 
 def test_what_is_skipped():

@@ -261,5 +261,5 @@ def _with_pitch(
     assert recording.sound_path
     grid, own = open_grid(recording, settings)
     track, _ = cached_pitch(recording.sound_path, tracker, method=settings.method, channel=own.channel)
-    heard = listen(Annotation(grid, own, tuple(utterances)), open_sound_of(recording, own), track=track)
+    heard = listen(Annotation(grid, own, tuple(utterances)), open_sound_of(recording, own), tracker, track)
     return list(heard.utterances)
