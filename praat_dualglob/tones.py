@@ -12,6 +12,7 @@ from praat_dualglob.utterance import AP, Tone
 _PLATEAU_ST = 0.1
 _ONSET_S = 0.02  # pitch is still raised by the consonant this soon after the voice starts
 _STEADY = 0.7  # of the best weight in the syllable; below it lie consonants and creak
+_STEADY_ENDING = 0.4  # A boundary tone reaches its end as the voice fades.
 _CONSONANT_SHARE = 0.5  # of a syllable, within which its onset is quietest
 _APART_S = 0.025  # between two points, if there is room
 
@@ -91,7 +92,8 @@ def _voice(
     own = _strongest_run(weights) if 0 in weights else range(len(weights))
     if is_to_end and own:
         own = range(own.start, len(weights))
-    least = 0 if is_fading else _STEADY * max(weights[own.start : own.stop], default=0)
+    share = 0 if is_fading else _STEADY_ENDING if is_to_end else _STEADY
+    least = share * max(weights[own.start : own.stop], default=0)
     steady = [n for n in own if weights[n] > least and earlier[n]] or [n for n in own if weights[n] > least]
     heights_st, origin_s, step_s = clean.pitch_st[first : span.stop].tolist(), track.start_s, track.step_s
     return [(origin_s + (first + n) * step_s, heights_st[n]) for n in steady]

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,7 @@ def program():
     """Finds a system program for a test, which is skipped without it, except in CI."""
 
     def find(name):
-        path = shutil.which(name)
+        path = shutil.which(f"{name}.exe" if sys.platform == "win32" else name)
         if path is None:
             _lacking(f"{name} is not installed")
         return path

@@ -209,7 +209,7 @@ def test_a_table_of_speakers_that_matches_nothing_gets_a_note(examples, tmp_path
         assert ("covers no file" in capsys.readouterr().out) == is_noted
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a disk that is always full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a disk that is always full")
 def test_a_full_disk_is_called_that(examples, tmp_path, capsys):
     assert main(["annotate", str(examples / "man"), "--out", str(tmp_path), "--table", "/dev/full"]) == 2
     assert "the disk is full" in capsys.readouterr().err

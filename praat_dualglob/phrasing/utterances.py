@@ -157,12 +157,13 @@ def _read_utterance(tiers: SpeakerTiers) -> Utterance:
     ap_tier, syllable_tier, break_tier = tiers.find(AP_ROLE), tiers.find(SYLLABLE_ROLE), tiers.find(BREAK_ROLE)
     words = _spoken(tiers, WORD_ROLE, needed=ap_tier is None)
     # A tier is what it holds, whatever its name or an option says.
+    has_no_words = _has_only_syllables(tiers, syllable_tier)
     if ap_tier and not ap_tier.name.endswith(AP_TIER) and _are_syllables(Spoken(ap_tier.items)):
-        ap_tier, syllable_tier = None, syllable_tier or ap_tier
+        ap_tier, syllable_tier, has_no_words = None, syllable_tier or ap_tier, not words.items
     if _are_syllables(words) and (word_tier := tiers.find(WORD_ROLE)) and not word_tier.name.endswith(WORD_TIER):
-        words, syllable_tier = Spoken(()), syllable_tier or word_tier
+        words, syllable_tier, has_no_words = Spoken(()), syllable_tier or word_tier, True
     doubts = []
-    if has_no_words := bool(syllable_tier and not ap_tier and not words.items):
+    if has_no_words := has_no_words and not ap_tier:
         words = Spoken(syllable_tier.items if syllable_tier else ())
         doubts.append(_NO_WORDS)
     spans = Spoken(ap_tier.items).items if ap_tier else words.items
@@ -216,6 +217,14 @@ def _read_utterance(tiers: SpeakerTiers) -> Utterance:
         has_ip_ends=bool(ip_tier or breaks),
         guessed_s=frozenset(syllabifier.guessed_s),
     )
+
+
+def _has_only_syllables(tiers: SpeakerTiers, syllable_tier: Tier | None) -> bool:
+    """Any other tier of intervals, but for phones, may hold the user's APs under a name that we do not know."""
+    known = [syllable_tier, *usual_tiers(tiers.own, PHONE_ROLE)]
+    others = (tier for tier in tiers.own if not tier.is_points and tier.items and tier not in known)
+    is_ours = (split_speaker(tier.name)[1].startswith("dg-") and not tier.name.endswith(WORD_TIER) for tier in others)
+    return syllable_tier is not None and all(is_ours)
 
 
 def _are_syllables(spoken: Spoken) -> bool:

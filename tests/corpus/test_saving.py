@@ -168,6 +168,8 @@ def test_ctrl_c_at_any_line_loses_nothing(tmp_path):
             save_grid(grid.to_bytes(), target, expected=ORIGINAL)
         left = files(target.parent)
         assert left.pop(BACKUP, ORIGINAL) == ORIGINAL
+        if sys.platform == "win32":  # which cannot remove a temporary that is still open; the next run does
+            left = {name: data for name, data in left.items() if not name.endswith(".tmp")}
         assert left in ({"a.TextGrid": ORIGINAL}, {"a.TextGrid": grid.to_bytes()})
         if not reached:
             break

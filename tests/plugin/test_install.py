@@ -97,5 +97,6 @@ def test_praat_knows_the_buttons_and_menus(praat, examples):
     assert len(entries) == 12
     for reader in ("Read from file", "Open long sound file"):
         for title, script in entries:
-            said = praat.run(praat.opening(examples / "man/coffee.TextGrid", reader), title, fails=True)
+            alone = "minusObject: grid" if "from text" in title else ""
+            said = praat.run(praat.opening(examples / "man/coffee.TextGrid", reader), alone, title, fails=True)
             assert script in said
