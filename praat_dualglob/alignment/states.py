@@ -42,7 +42,7 @@ def chain_of(syllables: tuple[str, ...]) -> Chain:
         if not sounds.vowel:
             states += [ANY_CONSONANT] * STATES_PER_PHONE + [ANY_VOWEL] * STATES_PER_PHONE
             phones += ["", ""]
-        for place, jamo in sounds._asdict().items():
+        for place, jamo in zip(("onset", "vowel", "coda"), sounds, strict=True):
             if jamo:
                 first = _FIRST_STATE[place, _MERGED_VOWELS.get(jamo, jamo)]
                 states += range(first, first + STATES_PER_PHONE)

@@ -26,7 +26,8 @@ _SHORTEST_UNLABELLED, _LONGEST_BRIDGED = 10, 30  # frames
 # A long sound is cut at anchors, which are found a window at a time.
 _WINDOW = 2000  # frames
 _WORDS_TRIED = (80, 1000)
-_SCOUTING = replace(_LEEWAY, more_left_out=1.0, early_end=True)
+# Other speech must cost no more than wrong words do, or scouting would run ahead in the text.
+_SCOUTING = replace(_LEEWAY, more_left_out=1.0, other_frame=1.8, early_end=True)
 _ANCHOR_WORDS, _ANCHOR_FRAMES, _ANCHOR_FIT = 3, 80, 1.4  # on each side of a cut
 _MOST_CELLS = 150_000_000  # frames times places, a byte each
 
@@ -107,7 +108,8 @@ def _align_span(heard: Heard, span: Item) -> AlignedWord | None:
     words = [word for word in spoken_words(span.text) if word.syllables]
     first, stop = heard.frames(span.start_s, span.end_s)
     costs = heard.costs[first:stop]
-    if not words or len(_affordable(chains := [chain_of(word.syllables) for word in words], len(costs))) < len(words):
+    chains = [chain_of(word.syllables) for word in words]
+    if not chains or len(_affordable(chains, len(costs))) < len(chains):
         return None
     route = best_route(costs, chains)
     if route is None:
@@ -115,7 +117,7 @@ def _align_span(heard: Heard, span: Item) -> AlignedWord | None:
     placed = _with_closures(_placed_words(route, costs, first, 0), route.is_other, first)
     edges_s = [[heard.time_s(edge) for edge in each.edges] for each in placed]
     edges_s[0][0], edges_s[-1][-1] = span.start_s, span.end_s
-    parts = [_aligned_word(*entry, fits=each.fits) for *entry, each in zip(words, edges_s, placed, strict=True)]
+    parts = [_aligned_word(words[each.number], edges_s[each.number], fits=each.fits) for each in placed]
     syllables = tuple(syllable for part in parts for syllable in part.syllables)
     phones = tuple(phone for part in parts for phone in part.phones)
     return AlignedWord(span.start_s, span.end_s, span.text, syllables, phones, all(part.fits for part in parts))

@@ -78,7 +78,8 @@ def _meet(coda: str, following: Sounds) -> tuple[str, str]:
     onset, vowel, _ = following
     if not coda or not vowel:
         return _NEUTRAL.get(coda, coda), onset
-    stays, last = _CLUSTERS.get(coda) or ("", coda)
+    consonants = _CLUSTERS.get(coda, coda)
+    stays, last = consonants[:-1], consonants[-1]
     if not onset:
         if last == "ㅇ":
             return coda, ""

@@ -32,7 +32,9 @@ from praat_dualglob.pitch.simd import Integers
 from praat_dualglob.simulation import speech
 from praat_dualglob.simulation.script import draw_speaker
 from praat_dualglob.simulation.utterances import intone
+from praat_dualglob.textgrid.tiers import Item
 from praat_dualglob.training.public_speech import CREDIT, LICENCE, PublicSentence, read_public_speech
+from praat_dualglob.utterance import AP
 
 _SYNTHETIC_UTTERANCES = 90
 _GAUSSIAN_ROUNDS = 14
@@ -93,11 +95,11 @@ def _synthetic_examples(sentences: Sequence[PublicSentence], seed: int) -> Itera
         speaker = draw_speaker(random)
         planned, melody_st, _ = intone(random, speaker, speech.STEP_S)
         syllables = tuple(
-            Syllable(each.start_s, each.end_s, random.choice(texts) if number % 3 else each.text)
+            Item(each.start_s, each.end_s, random.choice(texts) if number % 3 else each.text)
             for phrase in planned
             for each in phrase.syllables
         )
-        phrase = Phrase(syllables[0].start_s, syllables[-1].end_s, "", syllables)
+        phrase = AP(syllables[0].start_s, syllables[-1].end_s, "", syllables)
         sound = speech.speak([phrase], to_hertz(melody_st + to_semitones(speaker.median_hz)))
         powers = band_powers([sound.values[0].astype(np.float32)], speech.SR)
         parts = [(slice(round(s.start_s / STEP_S), round(s.end_s / STEP_S)), [chain_of((s.text,))]) for s in syllables]
