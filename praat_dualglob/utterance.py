@@ -29,6 +29,10 @@ class Prediction:
     runner_up_confidence: float | None = None
     boundary_tone: str = ""  # empty inside an IP, and where the pattern is unknown
     reason: str = ""
+    # Of the boundary tone, or of there being none. None where the tiers rule one out, or the tone is X%?.
+    boundary_confidence: float | None = field(default=None, kw_only=True)
+    # That the AP has just these words. None where the APs were given, or grouped by rules.
+    phrasing_confidence: float | None = field(default=None, kw_only=True)
     # Of each pattern, likeliest first. The tiers keep only the first two.
     probabilities: Mapping[str, float] = field(default_factory=dict, kw_only=True, compare=False, repr=False)
 

@@ -27,7 +27,8 @@ _FEWEST_STEPS = 600  # The default recipe's epochs suit a large simulation, and 
 _Source = Annotated[Path | None, typer.Argument(metavar="DATA", help=DATA_HELP, show_default=False)]
 _Out = Annotated[Path, typer.Option(metavar="FILE", help="The model to write, such as my-model.safetensors.")]
 _Start = Annotated[
-    str | None, typer.Option("--from", metavar="default|FILE", help="Adapt this model. Best for a few hundred APs.")
+    str | None,
+    typer.Option("--from", metavar="default|simulated|FILE", help="Adapt this model. Best for a few hundred APs."),
 ]
 _SyllableCount = Annotated[
     bool | None,

@@ -6,16 +6,16 @@ from praat_dualglob.cli.printing import progress_bar, warn
 from praat_dualglob.errors import UsageError
 from praat_dualglob.evaluation.scores import calibration, macro_f1
 from praat_dualglob.model.classifier import Model
-from praat_dualglob.model.files import load_model
+from praat_dualglob.model.files import NAMED_MODELS, load_model
 from praat_dualglob.training.adapting import Adaptation, HeldOut, adapt_model, check_adaptable
 from praat_dualglob.training.data.labelled import LabelledData
 from praat_dualglob.training.examples import Examples
 
 
 def starting_model(start: str, device: str) -> Model:
-    path = None if start == "default" else Path(start).expanduser()
-    if path and not path.is_file():
-        raise UsageError(f"--from {start}: no such model file. Use --from default for the shipped model.")
+    path = NAMED_MODELS.get(start) or Path(start).expanduser()
+    if not path.is_file():
+        raise UsageError(f"--from {start}: no such model file. Use --from default or simulated for a shipped model.")
     model = load_model(path, device=device)
     check_adaptable(model.recipe)
     return model

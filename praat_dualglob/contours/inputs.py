@@ -93,7 +93,7 @@ def make_contours(utterance: Utterance, settings: ContourSettings) -> tuple[Cont
         )
         values, lengths = _padded_contours(track, aps, to_hertz(extremes_st), settings.frames)
     else:
-        values = warped_contours(track, clean, [clean.spoken(ap) for ap in aps], voice, settings.frames)
+        values = warped_contours(utterance, clean, voice, settings.frames)
         lengths = np.full(len(aps), settings.frames, np.int64)
     return Contours(values, lengths, np.array([len(ap.syllables) for ap in aps], np.int64)), clean, voice
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from praat_dualglob.contours.cleaning import CleanPitch, inside
 from praat_dualglob.pitch.track import PitchTrack
-from praat_dualglob.utterance import AP, SpeakerRange
+from praat_dualglob.utterance import AP, SpeakerRange, Utterance
 
 _CONTEXT_S = 0.3
 _CONTEXT_SHARE = 5 / 48  # of the frames, on each side
@@ -20,15 +20,14 @@ _USUAL_SYLLABLE_S = 0.16
 Floats = NDArray[np.float64]
 
 
-def warped_contours(
-    track: PitchTrack, clean: CleanPitch, phrases: Sequence[AP], voice: SpeakerRange, frames: int
-) -> NDArray[np.float32]:
+def warped_contours(utterance: Utterance, clean: CleanPitch, voice: SpeakerRange, frames: int) -> NDArray[np.float32]:
     """(APs, channels, frames). A model's weights depend on every number here."""
+    track, phrases = utterance.track, [clean.spoken(ap) for ap in utterance.aps]
     edges_s, position = _time_axis(phrases, frames)
     spans_s = np.array([(phrase.start_s, phrase.end_s) for phrase in phrases])
-    filled_st = _bridged(clean.pitch_st, track.step_s, voice.median_st) - voice.median_st
+    filled_st = bridged(clean.pitch_st, track.step_s, voice.median_st) - voice.median_st
     trust = clean.weight + 0.02  # so that a stretch without pitch takes the bridge's height
-    integral = _Integral(
+    integral = Integral(
         track, np.array([filled_st * trust, trust, clean.loudness_db.clip(-40), inside(track, phrases)])
     )
     weighted, trusted, loudness_db, speech = integral.means(edges_s)
@@ -39,7 +38,7 @@ def warped_contours(
     # At each boundary between APs, and at the two ends.
     steps_st, pauses = np.zeros((len(phrases) + 1, 1)), np.ones((len(phrases) + 1, 1))
     steps_st[1:-1] = level_st[1:] - level_st[:-1]
-    pauses[1:-1] = ((spans_s[1:, :1] - spans_s[:-1, 1:]) / _LONGEST_PAUSE_S).clip(0, 1) ** 0.5
+    pauses[1:, 0] = (np.array(utterance.pauses_s(phrases)) / _LONGEST_PAUSE_S).clip(0, 1) ** 0.5
     counts = np.array([[len(phrase.syllables)] for phrase in phrases])
     syllable = np.floor(position)
     within = syllable >= 0
@@ -71,7 +70,7 @@ def warped_contours(
     return values
 
 
-class _Integral:
+class Integral:
     """Means of rows of a track's values over any stretches of time. Beyond the track the first and last values hold."""
 
     def __init__(self, track: PitchTrack, values: Floats) -> None:
@@ -114,7 +113,7 @@ def _lengthening(phrases: Sequence[AP], syllable: Floats, counts: NDArray[np.int
     return stretch[counts.cumsum(0) - counts + syllable.astype(np.intp).clip(0)]
 
 
-def _bridged(pitch_st: Floats, step_s: float, fallback_st: float) -> Floats:
+def bridged(pitch_st: Floats, step_s: float, fallback_st: float) -> Floats:
     """Fill a short gap with a straight line. Across a long one, such as a pause, each side holds its height."""
     voiced = np.flatnonzero(np.isfinite(pitch_st))
     if not len(voiced):

@@ -5,6 +5,7 @@ HALVING = "halving"
 LOST_SYLLABLES = "lost-syllables"
 LOST_ENDING = "lost-ending"
 CUT_SHORT = "cut-short"
+FLAT = "flat"
 SHORT_FILE = "short-file"
 NO_SYLLABLES = "no-syllables"
 SYLLABLES_OFF = "syllables-off"
@@ -24,6 +25,7 @@ MEANINGS = {
     LOST_SYLLABLES: "At least one syllable has no pitch.",
     LOST_ENDING: "The end of the AP has no pitch, so its last tone is a guess.",
     CUT_SHORT: "The voice runs on past the AP's end. The last tone was read from all of it.",
+    FLAT: "The pitch hardly moves, so the tones are a guess.",
     SHORT_FILE: "Too little speech to show the speaker's range.",
     NO_SYLLABLES: "The syllable tier has nothing under this AP.",
     SYLLABLES_OFF: "The syllables' edges do not meet the AP's.",

@@ -21,8 +21,8 @@ SYMBOLS: dict[str, tuple[str, ...]] = {
 }
 PATTERNS = tuple(SYMBOLS)
 
-# The boundary tones that the tool writes, of K-ToBI's nine.
-BOUNDARY_TONES = ("L%", "H%", "LH%", "HL%", "LHL%")
+# K-ToBI's nine. The last four are rare.
+BOUNDARY_TONES = ("L%", "H%", "LH%", "HL%", "LHL%", "HLH%", "HLHL%", "LHLH%", "LHLHL%")
 
 # How an AP can end: inside an IP, or with a boundary tone.
 ENDINGS = ("", *BOUNDARY_TONES)

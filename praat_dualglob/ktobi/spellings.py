@@ -8,8 +8,6 @@ from itertools import groupby
 
 from praat_dualglob.ktobi.patterns import BOUNDARY_TONES, PATTERNS, final_letter
 
-ALL_BOUNDARY_TONES = (*BOUNDARY_TONES, "HLH%", "HLHL%", "LHLH%", "LHLHL%")
-
 # Why a label cannot be read.
 NOT_TONES = "not a tone label"
 UNCERTAIN = "marked as uncertain"
@@ -63,7 +61,7 @@ def read_ending(text: str) -> Spelling:
     tones = _tidy(text)
     if re.fullmatch("[LH ]+%?", tones):
         tone = _letters(tones) + "%"
-        return Spelling(ending=tone) if tone in ALL_BOUNDARY_TONES else Spelling(problem=NOT_A_BOUNDARY_TONE)
+        return Spelling(ending=tone) if tone in BOUNDARY_TONES else Spelling(problem=NOT_A_BOUNDARY_TONE)
     spelling = read_label(text)
     if spelling.ending is None:
         return Spelling(problem=spelling.problem or NOT_A_BOUNDARY_TONE)
@@ -94,8 +92,8 @@ def _ip_final(tones: str, *, on_points: bool, fold: bool) -> Spelling:
     """The boundary tone stands in place of the AP's last tone, unless a whole pattern comes before it."""
     last = re.split("[ +A]", tones)[-1]
     head = tones.removesuffix(last).strip()
-    if last not in ALL_BOUNDARY_TONES:  # Run together, as in LHLL%: the shortest boundary tone that leaves a pattern.
-        splits = [tone for tone in sorted(ALL_BOUNDARY_TONES, key=len) if last.endswith(tone)]
+    if last not in BOUNDARY_TONES:  # Run together, as in LHLL%: the shortest boundary tone that leaves a pattern.
+        splits = [tone for tone in sorted(BOUNDARY_TONES, key=len) if last.endswith(tone)]
         readings = [_pattern(tones.removesuffix(tone) + final_letter(tone), tone, fold=fold) for tone in splits]
         return next((each for each in readings if each.pattern), Spelling(problem=NOT_A_PATTERN))
     if not head or (on_points and head == "LHA"):

@@ -16,11 +16,13 @@ from praat_dualglob.model.recipe import EncoderSettings
 _BATCH = 32  # whose windows stay in the processor's cache
 _EPSILON = 1e-5  # torch's, in batch normalisation
 
+State = Mapping[str, NDArray[np.generic]]
+
 
 class ArrayEncoder:
     """Gives what `Encoder.whole` gives after `eval()`. `state` is that encoder's `state_dict`, as arrays."""
 
-    def __init__(self, inputs: int, settings: EncoderSettings, state: Mapping[str, NDArray[np.generic]]) -> None:
+    def __init__(self, inputs: int, settings: EncoderSettings, state: State) -> None:
         self.state, self.width = state, settings.channels[-1]
         self._layers = []
         shapes = zip(settings.channels, (inputs, *settings.channels[:-1]), settings.kernels, strict=True)

@@ -15,7 +15,8 @@ from praat_dualglob.ktobi.hangul import expected_first_tone
 from praat_dualglob.ktobi.patterns import fits
 from praat_dualglob.model.array_encoder import ArrayEncoder
 from praat_dualglob.model.deciding import Evidence, decide
-from praat_dualglob.model.heads import NEVER, Features, Head, LinearHead
+from praat_dualglob.model.heads import NEVER, Features, Head, LinearHead, softmax
+from praat_dualglob.model.phraser import Phraser
 from praat_dualglob.model.recipe import Recipe
 from praat_dualglob.phrasing.grouping import phrased
 from praat_dualglob.utterance import Utterance
@@ -23,7 +24,7 @@ from praat_dualglob.utterance import Utterance
 if TYPE_CHECKING:
     from praat_dualglob.model.encoder import Encoder
 
-_MOST_SYLLABLES = 4
+MOST_SYLLABLES = 4
 _BATCH = 256
 
 
@@ -38,10 +39,11 @@ class Model:
     onset_prior: Features  # for each pattern, the log share of APs whose spelling predicts H, then L
     trained_on: frozenset[str] = frozenset()
     digest: str = ""
+    phraser: Phraser | None = None  # Without one, words are grouped by rules.
 
     def predict(self, utterance: Utterance, *, use_text: bool = True) -> Utterance:
         """With APs if it had only words, and each AP's prediction, IP position, tones and flags. Labels stay."""
-        utterance = phrased(utterance)
+        utterance, phrasing_confidences = self._phrase(utterance)
         recipe, aps = self.recipe, utterance.aps
         contours, clean, voice = make_contours(utterance, recipe.contour)
         with one_thread():
@@ -51,16 +53,24 @@ class Model:
             first_tones = [expected_first_tone(ap.text) for ap in aps]
             chances = pattern_probabilities(self, features, contours.syllables, first_tones).tolist()
         endings = softmax(self.ending_head.scores(features)).tolist()
+        rows = zip(aps, chances, by_pitch, endings, phrasing_confidences, strict=True)
         evidence = [
             Evidence(
                 dict(zip(recipe.patterns, with_text, strict=True)),
                 dict(zip(recipe.patterns, without_text, strict=True)),
                 dict(zip(recipe.endings, ending, strict=True)),
                 bool(self.trained_on) and utterance.fingerprint_of(ap) in self.trained_on,
+                phrasing_confidence,
             )
-            for ap, with_text, without_text, ending in zip(aps, chances, by_pitch, endings, strict=True)
+            for ap, with_text, without_text, ending, phrasing_confidence in rows
         ]
-        return replace(utterance, aps=decide(utterance, evidence, clean, voice))
+        return replace(utterance, aps=decide(utterance, evidence, clean, voice, recipe))
+
+    def _phrase(self, utterance: Utterance) -> tuple[Utterance, Sequence[float | None]]:
+        if self.phraser and not utterance.aps:
+            return self.phraser.phrase(utterance)
+        utterance = phrased(utterance)
+        return utterance, [None] * len(utterance.aps)
 
     def embed(self, utterance: Utterance) -> Features:
         """One row for each AP: what the encoder makes of the contour that it is labelled by."""
@@ -102,7 +112,7 @@ def one_thread() -> Iterator[None]:
 
 
 def feature_count(recipe: Recipe) -> int:
-    return recipe.encoder.channels[-1] + _MOST_SYLLABLES * recipe.syllable_count
+    return recipe.encoder.channels[-1] + MOST_SYLLABLES * recipe.syllable_count
 
 
 def features_of(encoder: "Encoder | ArrayEncoder", contours: Contours, recipe: Recipe) -> Features:
@@ -110,7 +120,7 @@ def features_of(encoder: "Encoder | ArrayEncoder", contours: Contours, recipe: R
     embeddings = embed(encoder, contours)
     if not recipe.syllable_count:
         return embeddings
-    counts = np.eye(_MOST_SYLLABLES, dtype=np.float32)[contours.syllables.clip(1, _MOST_SYLLABLES) - 1]
+    counts = np.eye(MOST_SYLLABLES, dtype=np.float32)[contours.syllables.clip(1, MOST_SYLLABLES) - 1]
     return np.hstack([embeddings, counts])
 
 
@@ -121,22 +131,18 @@ def pattern_probabilities(
     recipe = model.recipe
     scores = model.pattern_head.scores(features) / np.float64(recipe.softening)
     if recipe.excludes_long_patterns:
-        scores += NEVER * ~_fitting(recipe.patterns)[syllables.clip(1, _MOST_SYLLABLES) - 1]
+        scores += NEVER * ~fitting_patterns(recipe.patterns)[syllables.clip(1, MOST_SYLLABLES) - 1]
     if first_tones is not None:
         scores += recipe.onset_weight * (one_hot_tones(first_tones) @ model.onset_prior)
     return softmax(scores)
 
 
 @cache
-def _fitting(patterns: tuple[str, ...]) -> NDArray[np.bool_]:
-    return np.array([[fits(pattern, count) for pattern in patterns] for count in range(1, _MOST_SYLLABLES + 1)])
+def fitting_patterns(patterns: tuple[str, ...]) -> NDArray[np.bool_]:
+    """A row for each count of syllables, from one up."""
+    return np.array([[fits(pattern, count) for pattern in patterns] for count in range(1, MOST_SYLLABLES + 1)])
 
 
 def one_hot_tones(first_tones: Sequence[str] | NDArray[np.str_]) -> Features:
     """Columns for H and L; an AP whose spelling predicts nothing has neither."""
     return (np.array(first_tones, dtype=str)[:, None] == np.array(["H", "L"])).astype(np.float32)
-
-
-def softmax(scores: NDArray[np.floating]) -> NDArray[np.float64]:
-    odds = np.exp(scores - scores.max(1, keepdims=True), dtype=np.float64)
-    return odds / odds.sum(1, keepdims=True)

@@ -10,6 +10,7 @@ import numpy as np
 from praat_dualglob.contours.cleaning import CleanPitch
 from praat_dualglob.ktobi.flags import (
     CUT_SHORT,
+    FLAT,
     HALVING,
     LOST_ENDING,
     LOST_SYLLABLES,
@@ -19,6 +20,7 @@ from praat_dualglob.ktobi.flags import (
 )
 from praat_dualglob.ktobi.hangul import expected_first_tone
 from praat_dualglob.ktobi.patterns import UNKNOWN, UNSURE_BOUNDARY, final_letter
+from praat_dualglob.model.recipe import Recipe
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.tones import place_tones
 from praat_dualglob.utterance import AP, Prediction, SpeakerRange, Utterance
@@ -29,7 +31,8 @@ _LEAST_ENDING_S = 0.03  # of pitch in the last syllable
 _LONGEST_UNTRACKED_S = 0.1  # of loud sound after an AP's last pitch, which would be time enough for a rise
 _LOUD_DB = (15, 30)  # at most this far below the top of the last syllable, and of the AP
 _BEST_GUESS = 2 / 3  # the most that an ending gets when it has no pitch
-_IP_PAUSE_S = 0.15
+_FLAT_ST = 1.0
+_STRAY_SHARE = 0.04  # of an AP's frames at each extreme, which consonants may have moved
 _DOUBTFUL_ONSET = 0.1  # what pitch alone gives the first tone that the spelling predicts
 
 
@@ -40,27 +43,32 @@ class Evidence(NamedTuple):
     by_pitch: dict[str, float]
     endings: dict[str, float]
     is_trained_on: bool
+    phrasing_confidence: float | None
 
 
 def decide(
-    utterance: Utterance, evidence: Sequence[Evidence], clean: CleanPitch, voice: SpeakerRange
+    utterance: Utterance, evidence: Sequence[Evidence], clean: CleanPitch, voice: SpeakerRange, recipe: Recipe
 ) -> tuple[AP, ...]:
     """An AP that was cut out is always answered: its syllable times are guesses, and no pause is known after it."""
     track, aps, is_cut_out = utterance.track, utterance.aps, bool(utterance.identity)
     pauses_s = [0.0] if is_cut_out else utterance.pauses_s(aps)
     shared = (SHORT_FILE,) if voice.voiced_frames * track.step_s < _LEAST_RANGE_S else ()
+    is_monotone = not shared and voice.span_st < _FLAT_ST
     has_pitch, repaired = (clean.weight != 0).tobytes(), clean.repaired.tobytes()  # which are quicker to slice
 
     decided = []
-    for ap, pause_s, (chances, by_pitch, endings, is_trained_on) in zip(aps, pauses_s, evidence, strict=True):
-        ip_final = (pause_s >= _IP_PAUSE_S or endings[""] < 0.5) if ap.ip_final is None else ap.ip_final
+    for ap, pause_s, (chances, by_pitch, endings, is_trained_on, phrasing) in zip(aps, pauses_s, evidence, strict=True):
+        is_open = ap.ip_final is None and pause_s < recipe.ip_pause_s
+        ip_final = endings[""] < 0.5 if is_open else ap.ip_final is not False
         spoken = clean.spoken(ap)
         voiced_s = [has_pitch[track.frames(s.start_s, s.end_s)].count(1) * track.step_s for s in spoken.syllables]
         flags, last_flags = (*ap.flags, *shared), (TRAINED_ON,) if is_trained_on else ()
         if not is_cut_out and (sum(voiced_s) < _LEAST_PITCH_S or 2 * voiced_s.count(0) > len(voiced_s)):
-            unknown = Prediction(UNKNOWN, reason="too little pitch")
+            unknown = Prediction(UNKNOWN, reason="too little pitch", phrasing_confidence=phrasing)
             decided.append(replace(ap, ip_final=ip_final, flags=flags + last_flags, prediction=unknown, tones=()))
             continue
+        if ip_final and recipe.ending_weight:
+            chances = _with_ending(chances, endings, recipe.ending_weight)
         boundary_tone = _boundary_tone(max(chances, key=chances.__getitem__), endings) if ip_final else ""
         if 0 in voiced_s:
             flags += (LOST_SYLLABLES,)
@@ -71,11 +79,21 @@ def decide(
             flags += (LOST_ENDING,)
             chances, boundary_tone = _unsure_of_ending(chances), UNSURE_BOUNDARY if ip_final else ""
         ranking = sorted(chances.items(), key=itemgetter(1), reverse=True)
-        prediction = Prediction(*ranking[0], *ranking[1], boundary_tone, probabilities=dict(ranking))
+        prediction = Prediction(
+            *ranking[0],
+            *ranking[1],
+            boundary_tone,
+            boundary_confidence=_boundary_confidence(boundary_tone, endings, is_open=is_open),
+            phrasing_confidence=phrasing,
+            probabilities=dict(ranking),
+        )
         if spoken is not ap:
             flags += (CUT_SHORT,)
         if 1 in repaired[track.frames(spoken.start_s, spoken.end_s)]:
             flags += (HALVING,)
+        is_moving = {"H", "L"} <= {*prediction.pattern, *boundary_tone}
+        if is_monotone or (is_moving and _is_flat(track, clean, spoken)):
+            flags += (FLAT,)
         if _defies_onset(prediction.pattern, by_pitch, expected_first_tone(ap.text)):
             flags += (ONSET_MISMATCH,)
         tones = place_tones(track, ap, prediction.pattern, boundary_tone, clean=clean)
@@ -92,11 +110,42 @@ def _ends_untracked(track: PitchTrack, clean: CleanPitch, phrase: AP) -> bool:
     return bool(np.count_nonzero(tail_db > loud_db) * track.step_s >= _LONGEST_UNTRACKED_S)
 
 
+def _is_flat(track: PitchTrack, clean: CleanPitch, phrase: AP) -> bool:
+    frames = track.frames(phrase.start_s, phrase.end_s)
+    pitch_st = clean.pitch_st[frames][clean.weight[frames] > 0]
+    pitch_st.sort()
+    strays = int(_STRAY_SHARE * len(pitch_st))
+    return bool(len(pitch_st) and pitch_st[-1 - strays] - pitch_st[strays] < _FLAT_ST)
+
+
+def _boundary_confidence(boundary_tone: str, endings: dict[str, float], *, is_open: bool) -> float | None:
+    """`is_open` says that neither the tiers nor a long pause settled whether the IP ends."""
+    if boundary_tone == UNSURE_BOUNDARY or not (is_open or boundary_tone):
+        return None
+    possible = sum(p for tone, p in endings.items() if tone or is_open)
+    return endings[boundary_tone] / possible if possible else 0.0
+
+
+def _with_ending(chances: dict[str, float], endings: dict[str, float], weight: float) -> dict[str, float]:
+    """Both heads speak of an IP's last tone, so their shares for a high one are averaged."""
+    high, low = (sum(p for tone, p in endings.items() if tone and final_letter(tone) == end) for end in "HL")
+    if not high + low:
+        return chances
+    return _with_high_share(chances, weight * high / (high + low) + (1 - weight) * _share(chances, "H"))
+
+
 def _unsure_of_ending(chances: dict[str, float]) -> dict[str, float]:
+    return _with_high_share(chances, min(max(_share(chances, "H"), 1 - _BEST_GUESS), _BEST_GUESS))
+
+
+def _with_high_share(chances: dict[str, float], high_share: float) -> dict[str, float]:
     """Share out the probability between the patterns that end high and low, keeping the order within each."""
-    totals = {end: sum(p for each, p in chances.items() if each[-1] == end) for end in "HL"}
-    shares = {end: min(max(total, 1 - _BEST_GUESS), _BEST_GUESS) for end, total in totals.items()}
+    totals, shares = {end: _share(chances, end) for end in "HL"}, {"H": high_share, "L": 1 - high_share}
     return {each: p and p / totals[each[-1]] * shares[each[-1]] for each, p in chances.items()}
+
+
+def _share(chances: dict[str, float], last_letter: str) -> float:
+    return sum(p for each, p in chances.items() if each[-1] == last_letter)
 
 
 def _defies_onset(pattern: str, by_pitch: dict[str, float], expected: str) -> bool:

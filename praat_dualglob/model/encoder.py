@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from praat_dualglob.errors import UsageError
+from praat_dualglob.model.array_encoder import State
 from praat_dualglob.model.packing import pack, valid_frames
 from praat_dualglob.model.recipe import EncoderSettings
 
@@ -62,8 +63,19 @@ class Encoder(nn.Module):
             hidden = (_normalise_valid(hidden, valid, norm) if norm.training else norm(hidden)).relu() * valid
         return hidden.sum(2) / lengths[:, None]
 
+    @property
+    def state(self) -> State:
+        return {name: value.cpu().numpy() for name, value in self.state_dict().items()}
+
     def _layers(self) -> Iterator[tuple[Any, Any]]:
         return zip(self.convolutions, self.norms, strict=True)
+
+
+def encoder_from(inputs: int, settings: EncoderSettings, state: State) -> Encoder:
+    with torch.device("meta"):  # which draws no random weights
+        encoder = Encoder(inputs, settings)
+    encoder.load_state_dict({name: torch.tensor(array) for name, array in state.items()}, assign=True)
+    return encoder
 
 
 def _normalise_valid(hidden: Tensor, valid: Tensor, norm: Any) -> Tensor:

@@ -14,18 +14,21 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load, save
 
 from praat_dualglob.errors import UsageError, require
-from praat_dualglob.ktobi.patterns import PATTERNS
-from praat_dualglob.ktobi.spellings import ALL_BOUNDARY_TONES
+from praat_dualglob.ktobi.patterns import BOUNDARY_TONES, PATTERNS
 from praat_dualglob.model.array_encoder import ArrayEncoder
 from praat_dualglob.model.classifier import Model, feature_count
 from praat_dualglob.model.heads import HEADS, LinearHead
+from praat_dualglob.model.phraser import Phraser
 from praat_dualglob.model.recipe import Recipe, recipe_from_json
+from praat_dualglob.phrasing.junctures import CHANNELS
 
 if TYPE_CHECKING:
     from praat_dualglob.model.encoder import Encoder
 
 FORMAT_VERSION = 2
 SHIPPED = Path(__file__).with_name("default.safetensors")
+SIMULATED = SHIPPED.with_name("simulated.safetensors")  # which learned from no one's speech
+NAMED_MODELS = {"default": SHIPPED, "simulated": SIMULATED}
 _KEY = "praat-dualglob"
 MODEL_MARK = f"{_KEY}:{{".encode()  # how a model file begins, without its quotes
 _FIRST_LABEL_SETS = {"patterns": sorted(PATTERNS), "endings": ["", "L%", "H%", "LH%", "HL%", "LHL%"]}  # if not stated
@@ -33,12 +36,11 @@ _FINGERPRINT_BYTES = 6
 
 
 def model_to_bytes(model: Model) -> bytes:
-    if isinstance(model.encoder, ArrayEncoder):
-        state = model.encoder.state
-    else:
-        state = {name: value.cpu().numpy() for name, value in model.encoder.state_dict().items()}
-    arrays: dict[str, Any] = {f"encoder.{name}": value for name, value in state.items()}
-    for role, head in (("pattern", model.pattern_head), ("ending", model.ending_head)):
+    states, heads = {"encoder": model.encoder.state}, {"pattern": model.pattern_head, "ending": model.ending_head}
+    if model.phraser:
+        states["phraser"], heads["edge"] = model.phraser.encoder.state, model.phraser.head
+    arrays: dict[str, Any] = {f"{role}.{name}": value for role in states for name, value in states[role].items()}
+    for role, head in heads.items():
         arrays |= {f"{role}.{f.name}": np.ascontiguousarray(getattr(head, f.name)) for f in fields(head)}
     arrays["onset_prior"] = model.onset_prior
     arrays["trained_on"] = np.frombuffer(bytes.fromhex("".join(sorted(model.trained_on))), np.uint8)
@@ -58,7 +60,7 @@ def read_recipe(path: Path | None = None) -> Recipe:
         if (
             not set(recipe.patterns) <= set(PATTERNS)
             or recipe.endings[0]
-            or not set(recipe.endings[1:]) <= set(ALL_BOUNDARY_TONES)
+            or not set(recipe.endings[1:]) <= set(BOUNDARY_TONES)
         ):
             raise ValueError("the labels are not K-ToBI's")
         return recipe
@@ -82,9 +84,22 @@ def load_model(path: Path | None = None, *, device: str = "auto") -> Model:
         shapes = pattern_head.scores(blank).shape, ending_head.scores(blank).shape
         if shapes != ((1, len(recipe.patterns)), (1, len(recipe.endings))) or not recipe.softening > 0:
             raise ValueError("the heads do not give probabilities")
+        phraser = _phraser(arrays, recipe)
     needs_torch = recipe.contour.padded or device not in ("auto", "cpu")
     network = _in_torch(path, recipe, encoder, device) if needs_torch else encoder
-    return Model(recipe, network, pattern_head, ending_head, onset_prior, trained_on, sha256(raw).hexdigest())
+    return Model(recipe, network, pattern_head, ending_head, onset_prior, trained_on, sha256(raw).hexdigest(), phraser)
+
+
+def _phraser(arrays: dict[str, Any], recipe: Recipe) -> Phraser | None:
+    if not (_part(arrays, "phraser") or _part(arrays, "edge")):
+        return None
+    encoder, head = (
+        ArrayEncoder(CHANNELS, recipe.phraser, _part(arrays, "phraser")),
+        LinearHead(**_part(arrays, "edge")),
+    )
+    if head.scores(np.zeros((1, encoder.width), np.float32)).shape != (1, 2):
+        raise ValueError("the phraser does not give probabilities")
+    return Phraser(encoder, head)
 
 
 def cached_model(path: Path | None, device: str = "auto") -> Model:
@@ -120,14 +135,10 @@ def model_digest(path: Path | None) -> str:
 
 def _in_torch(path: Path, recipe: Recipe, checked: ArrayEncoder, device: str) -> "Encoder":
     require("train", f"a model of the {recipe.name} recipe" if recipe.contour.padded else f"--device {device}")
-    import torch
-
-    from praat_dualglob.model.encoder import Encoder, choose_device
+    from praat_dualglob.model.encoder import choose_device, encoder_from
 
     with _reading(path):
-        with torch.device("meta"):  # which draws no random weights
-            encoder = Encoder(recipe.contour.channels, recipe.encoder)
-        encoder.load_state_dict({name: torch.tensor(array) for name, array in checked.state.items()}, assign=True)
+        encoder = encoder_from(recipe.contour.channels, recipe.encoder, checked.state)
     return encoder.to(choose_device(device)).eval()
 
 

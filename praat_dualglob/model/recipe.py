@@ -66,6 +66,14 @@ class Recipe:
     pitch: str = "pyin"  # the method that tracked the training data
     patterns: tuple[str, ...] = PATTERNS  # the two label sets, in the order of the heads' outputs
     endings: tuple[str, ...] = ENDINGS
+    ending_weight: float = 0.0  # the say of the boundary tone's head in the last letter of an IP-final pattern
+    ip_pause_s: float = 0.15  # A pause this long always ends an IP. The model judges shorter ones.
+    tuning: TrainingSettings = TrainingSettings(  # of fine-tuning on the public speech
+        epochs=1, batch_size=128, duplicate_batch=False, anneal=True, weight_decay=3e-4
+    )
+    phraser: EncoderSettings = EncoderSettings((3, 3, 3), (32, 48, 48), (1, 2, 2))  # if the model has one
+    licence: str = ""  # of the speech that the weights learned from, where that restricts their use
+    credit: str = ""
 
 
 def recipe_from_json(fields: dict[str, Any]) -> Recipe:
@@ -97,6 +105,8 @@ DEFAULT = Recipe(
     syllable_count=True,
     excludes_long_patterns=True,
     onset_weight=1.0,
+    ending_weight=0.6,
+    ip_pause_s=0.8,
 )
 
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PAPER)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from praat_dualglob.contours.cleaning import clean_pitch
+from praat_dualglob.contours.cleaning import CleanPitch
 from praat_dualglob.phrasing.segments import onset_kind, usual_durations_s
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.utterance import AP
@@ -33,12 +33,11 @@ class Cues:
     has_pitch: bool
 
 
-def measure_cues(words: Sequence[AP], track: PitchTrack) -> Cues:
+def measure_cues(words: Sequence[AP], track: PitchTrack, clean: CleanPitch) -> Cues:
     syllables = [syllable for word in words for syllable in word.syllables]
     start_s, end_s = np.array([(syllable.start_s, syllable.end_s) for syllable in syllables]).T
     duration_s = end_s - start_s
 
-    clean = clean_pitch(track, words)
     voiced = np.flatnonzero(clean.weight)
     pitch_st = np.zeros(len(clean.weight))
     if len(voiced):

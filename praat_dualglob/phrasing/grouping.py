@@ -1,7 +1,8 @@
-"""Grouping words into APs: every candidate AP gets a score, and the best sequence of them wins.
+"""Grouping words into APs by rules: every candidate AP gets a score, and the best sequence of them wins.
 
 An AP scores for starting where the grammar and the sound suggest a start, and loses for an unusual length
 and for a melody that is not T +H L+ Ha (Jun 2000). Each cue counts in units of its usual spread.
+A model with a phraser takes the result as one of its inputs.
 """
 
 from collections.abc import Sequence
@@ -9,12 +10,12 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from math import inf, log
 
+from praat_dualglob.contours.cleaning import clean_pitch
 from praat_dualglob.ktobi.hangul import expected_first_tone
 from praat_dualglob.phrasing.cues import Cues, measure_cues
-from praat_dualglob.phrasing.grammar import bonds
+from praat_dualglob.phrasing.grammar import Bond, bonds
 from praat_dualglob.phrasing.segments import PAUSE_S, onset_kind
 from praat_dualglob.phrasing.utterances import join_words
-from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.utterance import AP, Utterance
 
 # The seven tuned scalars, in log odds. docs/phrasing.md says on what.
@@ -45,38 +46,46 @@ class _Start:
 
 def phrased(utterance: Utterance) -> Utterance:
     """With APs, if it has only words."""
-    words = utterance.words
-    if utterance.aps:
-        return utterance
-    return replace(utterance, aps=tuple(group_words(words, utterance.track)) if len(words) > 1 else words)
+    words, track = utterance.words, utterance.track
+    if utterance.aps or len(words) < 2:
+        return replace(utterance, aps=utterance.units)
+    ties = bonds([word.text for word in words])
+    margins = edge_margins(words, ties, measure_cues(words, track, clean_pitch(track, words)))
+    stops = [0, *(count for count, margin in enumerate(margins, 1) if margin > 0), len(words)]
+    return replace(utterance, aps=tuple(join_words(words[first:stop]) for first, stop in pairwise(stops)))
 
 
-def group_words(words: Sequence[AP], track: PitchTrack) -> list[AP]:
-    """The APs that these words of one speaker most likely form."""
-    cues = measure_cues(words, track)
+def edge_margins(words: Sequence[AP], ties: Sequence[Bond], cues: Cues) -> list[float]:
+    """For each juncture, how far the best grouping with an edge there outscores the best without one."""
+    scores = _candidate_scores(words, ties, cues)
+    before, after = [0.0] + [-inf] * len(words), [-inf] * len(words) + [0.0]  # the best scores on each side of an edge
+    for (first, stop), score in scores.items():
+        before[stop] = max(before[stop], before[first] + score)
+    for (first, stop), score in reversed(scores.items()):
+        after[first] = max(after[first], score + after[stop])
+    without_edge = [-inf] * len(words)
+    for (first, stop), score in scores.items():
+        for inside in range(first + 1, stop):
+            without_edge[inside] = max(without_edge[inside], before[first] + score + after[stop])
+    return [before[edge] + after[edge] - without_edge[edge] for edge in range(1, len(words))]
+
+
+def _candidate_scores(words: Sequence[AP], ties: Sequence[Bond], cues: Cues) -> dict[tuple[int, int], float]:
+    """By each candidate AP's first word and the word after its last, in the order of their ends."""
     gaps_s = [inf, *(inf if a.ip_final else b.start_s - a.end_s for a, b in pairwise(words)), inf]
     firsts = list(accumulate((len(word.syllables) for word in words), initial=0))
-    ties = [0, *bonds([word.text for word in words])]
-    starts = [_start(*entry, cues) for entry in zip(words, firsts, ties, gaps_s, strict=False)]
-
-    best = [(0.0, 0)]  # for each count of words, the best score and the first word of its last AP
+    starts = [_start(*entry, cues) for entry in zip(words, firsts, [0, *ties], gaps_s, strict=False)]
+    scores = {}
     for stop in range(1, len(words) + 1):
         before_pause = gaps_s[stop] >= PAUSE_S
         before_low = not before_pause and starts[stop].first_tone == "L"
-        candidates = []
         for first in range(stop - 1, max(stop - _MOST_WORDS, 0) - 1, -1):
-            score = best[first][0] - _misfit(cues, firsts[first], firsts[stop], before_low=before_low)
+            scores[first, stop] = -_misfit(cues, firsts[first], firsts[stop], before_low=before_low)
             if gaps_s[first] >= PAUSE_S:
-                candidates.append((score, first))
                 break
             pitch = _pitch_evidence(cues, starts[first], firsts[stop], before_pause=before_pause)
-            candidates.append((score + starts[first].score + _PITCH * pitch, first))
-        best.append(max(candidates))
-
-    edges = [len(words)]
-    while edges[-1]:
-        edges.append(best[edges[-1]][1])
-    return [join_words(words[first:stop]) for first, stop in pairwise(reversed(edges))]
+            scores[first, stop] += starts[first].score + _PITCH * pitch
+    return scores
 
 
 def _start(word: AP, first: int, bond: int, gap_s: float, cues: Cues) -> _Start:

@@ -49,7 +49,7 @@ def _measure(syllables: Sequence[Sequence[float]], boundary_tone: str) -> _Shape
     if not boundary_tone:  # its end belongs to the movement into the next AP
         tail = tail[: len(tail) - len(tail) // 8]
     if "H" in boundary_tone or (not boundary_tone and max(tail[settled:]) > min(tail[: settled + 1])):
-        summit = max(range(0 if boundary_tone == "HL%" else settled, len(tail)), key=tail.__getitem__)
+        summit = max(range(0 if boundary_tone.startswith("HL") else settled, len(tail)), key=tail.__getitem__)
         final, valley = tail[summit], min(tail[: summit + 1])
     else:
         final = valley = fmean(tail[settled:])
@@ -84,6 +84,8 @@ def _starts_high(shape: _Shape, aims_high: bool, boundary_tone: str, limits: Thr
 def _ends_high(shape: _Shape, high: bool, limits: Thresholds) -> bool:
     """Inside an IP."""
     body = shape.body
+    if not high and max(*shape.tops, shape.final) - min(*shape.bottoms, shape.valley) < limits.turn_st:
+        return False  # a level low
     if len(body) == 1 and not high:
         return shape.final > shape.bottoms[0] - limits.turn_st
     fall = max(body if high else body[1:]) - shape.final
@@ -96,7 +98,9 @@ def _falling(shape: _Shape, high: bool, limits: Thresholds) -> str:
     """What follows the first tone of an AP of three or more syllables that ends low."""
     body = shape.body
     peak = max(body if high else body[1:])
-    if not high and peak < shape.bottoms[0] + (limits.turn_st if len(body) == 2 else -limits.turn_st / 2):
+    is_level = max(shape.tops) - min(shape.bottoms) < limits.turn_st
+    least_rise_st = limits.turn_st if len(body) == 2 else -limits.turn_st / 2
+    if not high and (is_level or peak < shape.bottoms[0] + least_rise_st):
         return "L"
     early = (peak - body[-1]) / max(peak - shape.final, limits.fall_st)
     if len(body) > 2:

@@ -197,6 +197,8 @@ def _boundary_shape(random: Random, tone: str, before: float) -> list[Knot]:
         low = before - _size(random, 2.6, 1.8) + 0.6
         turn = uniform(0.3, 0.58)
         return [(uniform(0.1, 0.3), low + uniform(0, 0.6)), (turn, low), (0.97, low + 1.8 + _size(random, 3.2, 2.3))]
+    if tone not in ("HL%", "LHL%"):
+        return _wave_shape(random, tone.removesuffix("%"), before)
     fall = 1.5 + _size(random, 6.0, 3.3)
     if tone == "HL%":
         start = before + random.gauss(-0.3, 1.1)
@@ -211,6 +213,17 @@ def _boundary_shape(random: Random, tone: str, before: float) -> list[Knot]:
     low = before - _size(random, 2.6, 1.6) + 0.4
     top, peak = low + 1.6 + _size(random, 3.5, 2.0), uniform(0.52, 0.68)
     return [(0.08, low + 0.3), (uniform(0.2, 0.35), low), (peak, top), (peak + 0.08, top - 0.3), (0.97, top - fall)]
+
+
+def _wave_shape(random: Random, letters: str, before: float) -> list[Knot]:
+    """One of the four rare tones. Only wide swings count, since a fading voice wavers too."""
+    low = min(before, 0) - random.uniform(0, 2)
+    first_share = random.uniform(0.3, 0.8) / len(letters)
+    knots = []
+    for number, letter in enumerate(letters):
+        share = first_share + (0.95 - first_share) * (number + random.uniform(-0.15, 0.1)) / (len(letters) - 1)
+        knots.append((share, low + (3.5 + _size(random, 2.5, 1.6) if letter == "H" else random.gauss(0, 0.6))))
+    return knots
 
 
 def _steep_rise_shape(random: Random, before: float, *, late: bool) -> list[Knot]:

@@ -23,6 +23,8 @@ class Speaker:
     final_rise_st: float  # L+ to Ha
     falling_share: float  # of IP-medial APs, those that aim at La
     mismatch_share: float  # of APs, those whose first tone defies the onset
+    hesitant_share: float  # of IP-medial APs, those before a pause
+    by_the_book: bool  # the melody is straight lines between the tones, whichever they are
     microprosody: float  # scales what consonants do to pitch
     creakiness: float
     db_per_st: float  # how loudness follows pitch
@@ -69,9 +71,10 @@ _FIRST_ONSETS = {"aspirated": 10, "tense": 4, "fricative": 19, "lenis": 33, "son
 _LATER_ONSETS = {"aspirated": 7, "tense": 8, "fricative": 14, "lenis": 27, "sonorant": 31, "none": 13}
 _CODAS = {"": 56, "ㄴ": 14, "ㄹ": 11, "ㅇ": 10, "ㄱ": 9}
 _CONSONANT_SHARE = {"aspirated": 0.5, "tense": 0.45, "fricative": 0.54, "lenis": 0.33, "sonorant": 0.3, "none": 0.0}
-_LAST_TONES = {"L%": 60, "H%": 22, "HL%": 11, "LH%": 8, "LHL%": 5}
-_EARLIER_TONES = {"L%": 14, "H%": 25, "HL%": 43, "LH%": 10, "LHL%": 8}
-_LENGTHENING = {"": 1.05, "L%": 1.6, "H%": 1.6, "HL%": 1.9, "LH%": 1.9, "LHL%": 2.3}
+_RARE_TONES = {"HLH%": 1.2, "HLHL%": 1, "LHLH%": 1, "LHLHL%": 1}
+_LAST_TONES = {"L%": 60, "H%": 22, "HL%": 11, "LH%": 9, "LHL%": 5, **_RARE_TONES}
+_EARLIER_TONES = {"L%": 14, "H%": 25, "HL%": 38, "LH%": 13, "LHL%": 10, **_RARE_TONES}
+_LENGTHENING = {0: 1.05, 1: 1.6, 2: 1.9, 3: 2.3, 4: 2.7, 5: 3.1}  # by the letters of the boundary tone
 
 
 def pick(random: Random, weights: Mapping[T, float]) -> T:
@@ -92,6 +95,8 @@ def draw_speaker(random: Random) -> Speaker:
         final_rise_st=random.expovariate(1 / 2.2) % 6 if lively else random.uniform(0, 1.2),
         falling_share=random.uniform(0.05, 0.3) if lively else random.uniform(0, 0.08),
         mismatch_share=random.choice((0.01, 0.01, 0.02, 0.1)),
+        hesitant_share=random.uniform(0, 0.06) if lively else 0.005,
+        by_the_book=random.random() < 0.1,
         microprosody=random.uniform(0.4, 1.5),
         creakiness=random.random() ** 2,
         db_per_st=random.uniform(0, 0.8),
@@ -121,6 +126,8 @@ def draw_script(random: Random, speaker: Speaker) -> list[PlannedPhrase]:
             time_s = syllables[-1].end_s
             if random.random() < (0.85 if tone else 0.025):
                 time_s += random.uniform(0.04, 0.6) if tone else random.uniform(0.03, 0.12)
+            elif not tone and random.random() < speaker.hesitant_share:
+                time_s += random.uniform(0.15, 0.7)
     return phrases
 
 
@@ -144,7 +151,7 @@ def _draw_syllables(random: Random, speaker: Speaker, count: int, time_s: float,
         plain_s *= 1.12 if number == 0 else 1 if last else min(1, 1.12 - 0.04 * count)
         share = _CONSONANT_SHARE[onset] + (0.12 if onset == "lenis" and number == 0 else 0)
         consonant_s = plain_s * min(share * exp(random.gauss(0, 0.2)), 0.75)
-        duration_s = plain_s * (_LENGTHENING[tone] if last else 1)
+        duration_s = plain_s * (_LENGTHENING[len(tone.removesuffix("%"))] if last else 1)
         if last and tone:
             duration_s *= exp(random.gauss(0, 0.15))
             duration_s = max(duration_s, consonant_s + 0.055 * (len(tone) - 1) + 0.04)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from praat_dualglob.contours.cleaning import inside
 from praat_dualglob.simulation.convention import Thresholds, pattern_of
-from praat_dualglob.simulation.melody import draw_melody
+from praat_dualglob.simulation.melody import draw_melody, smooth
 from praat_dualglob.simulation.script import PlannedPhrase, Speaker, draw_script, draw_speaker
+from praat_dualglob.simulation.textbook import Phrase, draw_pattern, draw_style, line_through, targets_of
 from praat_dualglob.simulation.tracking import simulate_track
 from praat_dualglob.textgrid.tiers import Item
 from praat_dualglob.utterance import AP, Label, Utterance
@@ -35,8 +36,19 @@ def intone(
 ) -> tuple[list[PlannedPhrase], NDArray[np.float64], tuple[str, ...]]:
     """An utterance's APs, its melody in semitones about the speaker's middle, and the patterns that came out."""
     planned = draw_script(random, speaker)
-    melody_st = draw_melody(random, speaker, planned, np.arange(0, planned[-1].syllables[-1].end_s + 0.6, step_s))
+    times_s = np.arange(0, planned[-1].syllables[-1].end_s + 0.6, step_s)
+    if speaker.by_the_book:
+        phrases = [_by_the_book(random, phrase) for phrase in planned]
+        melody_st = smooth(line_through(targets_of(random, draw_style(random), phrases), times_s), 0.012 / step_s)
+        return planned, melody_st, tuple(phrase.pattern for phrase in phrases)
+    melody_st = draw_melody(random, speaker, planned, times_s)
     return planned, melody_st, tuple(_label(phrase, melody_st, step_s, _waver(random)) for phrase in planned)
+
+
+def _by_the_book(random: Random, planned: PlannedPhrase) -> Phrase:
+    syllables, tone = planned.syllables, planned.boundary_tone
+    pattern = draw_pattern(random, len(syllables), starts_high=planned.starts_high, boundary_tone=tone)
+    return Phrase([(syllable.voice_s, syllable.closure_s) for syllable in syllables], pattern, tone)
 
 
 def _simulate(random: Random, speaker: Speaker, name: str, step_s: float) -> Utterance:

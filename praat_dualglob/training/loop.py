@@ -9,6 +9,7 @@ import torch
 from pytorch_optimizer import Lookahead
 from torch import Tensor, nn
 
+from praat_dualglob.model.classifier import one_hot_tones
 from praat_dualglob.model.recipe import TrainingSettings
 from praat_dualglob.training.checkpoints import identify_run, restore_checkpoint, save_checkpoint
 from praat_dualglob.training.examples import Examples
@@ -65,7 +66,8 @@ def train_epochs(
 def batch_of(examples: Examples, device: torch.device) -> Batch:
     """All the examples on the device, without the padding that all of them share."""
     contours = examples.contours
-    arrays = (contours.values[:, :, : contours.lengths.max()], contours.lengths, examples.patterns, examples.endings)
+    values, onsets = contours.values[:, :, : contours.lengths.max()], one_hot_tones(examples.first_tones)
+    arrays = values, contours.lengths, examples.patterns, examples.endings, contours.syllables, onsets
     return Batch(*(torch.from_numpy(array).to(device) for array in arrays))
 
 

@@ -36,9 +36,11 @@ class Batch:
     lengths: Tensor
     patterns: Tensor
     endings: Tensor
+    syllables: Tensor
+    onsets: Tensor  # one-hot, the first tone that the spelling predicts
 
     def __getitem__(self, rows: Tensor) -> "Batch":
-        return Batch(self.contours[rows], self.lengths[rows], self.patterns[rows], self.endings[rows])
+        return Batch(*(tensor[rows] for tensor in vars(self).values()))
 
 
 class DualGlob(nn.Module):

@@ -64,7 +64,7 @@ def test_each_ablation_can_be_recorded_as_a_cuda_graph(loss):
     """Tensors on the meta device have shapes but no values, and raise when asked for one."""
     with torch.device("meta"):
         objective, whole = Ablation(with_loss(loss)), torch.ones(4, dtype=torch.int64)
-        batch = Batch(torch.ones(4, 1, 20), whole, whole, whole)
+        batch = Batch(torch.ones(4, 1, 20), whole, whole, whole, whole, torch.ones(4, 2))
     assert objective(batch).shape == ()
 
 

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from praat_dualglob.ktobi import spellings
-from praat_dualglob.ktobi.patterns import PATTERNS, SYMBOLS, final_letter
-from praat_dualglob.ktobi.spellings import ALL_BOUNDARY_TONES, Spelling, read_ending, read_label
+from praat_dualglob.ktobi.patterns import BOUNDARY_TONES, PATTERNS, SYMBOLS, final_letter
+from praat_dualglob.ktobi.spellings import Spelling, read_ending, read_label
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_unreadable_labels_say_why(labels, problem):
 def test_the_tools_own_points_read_back():
     for pattern, symbols in SYMBOLS.items():
         assert read_label(" ".join(symbols), on_points=True) == Spelling(pattern, "")
-        for tone in ALL_BOUNDARY_TONES:
+        for tone in BOUNDARY_TONES:
             if len(pattern) > 1 and final_letter(tone) == pattern[-1]:
                 assert read_label(" ".join([*symbols[:-1], tone]), on_points=True) == Spelling(pattern, tone)
 
@@ -72,7 +72,7 @@ def test_endings():
 def test_any_label_gives_an_answer_or_a_reason(label, on_points, fold):
     spelling = read_label(label, on_points=on_points, fold=fold)
     assert spelling.pattern in (None, *PATTERNS)
-    assert spelling.ending in (None, "", *ALL_BOUNDARY_TONES)
+    assert spelling.ending in (None, "", *BOUNDARY_TONES)
     assert not (spelling.pattern and spelling.problem)
     assert spelling.pattern or spelling.problem or spelling.ending is not None
     assert read_ending(label).problem or read_ending(label).ending is not None

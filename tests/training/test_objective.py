@@ -42,7 +42,7 @@ def test_off_the_cpu_a_step_never_reads_a_value(recipe):
     """A CUDA graph needs that. Tensors on the meta device have shapes but no values, and raise when asked for one."""
     with torch.device("meta"):
         objective, whole = DualGlob(recipe), torch.ones(8, dtype=torch.int64)
-        data = Batch(torch.ones(8, recipe.contour.channels, 48), whole, whole, whole)
+        data = Batch(torch.ones(8, recipe.contour.channels, 48), whole, whole, whole, whole, torch.ones(8, 2))
         rows = torch.arange(4)
     assert find_gradients(objective, data, rows).shape == ()
     assert all(parameter.grad is not None for parameter in objective.encoder.parameters())
