@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# A clone of github.com/emotiontts/emotiontts_open_db, or an indexed copy.
+SPEECH ?= ../shared/speech
 BIN = .venv/bin
 INSTALLED = .venv/installed
 
@@ -16,8 +18,10 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 
 weights: $(INSTALLED)
-	$(BIN)/praat-dualglob train --simulated 150000 --seed 42 --device cpu --jobs 1 --out build/default.safetensors
-	cp build/default.safetensors praat_dualglob/model/
+	$(BIN)/praat-dualglob train --simulated 150000 --seed 42 --device cpu --jobs 1 --out build/simulated.safetensors
+	$(BIN)/python -m praat_dualglob.training.shipped $(SPEECH) --labels data/labels.tsv --seed 42 \
+		--start build/simulated.safetensors --out build/default.safetensors
+	cp build/simulated.safetensors build/default.safetensors praat_dualglob/model/
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

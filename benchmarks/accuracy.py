@@ -2,7 +2,8 @@
 
     python -m benchmarks.accuracy CORPUS... [--model FILE]
 
-Each corpus has the tiers AP, syllable, pattern and boundary.
+Each corpus has the tiers AP, syllable, pattern and boundary. The read speech is refused for a model that learned
+from it: `benchmarks.held_out` scores that by cross-validation.
 """
 
 import argparse
@@ -10,7 +11,9 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.references import READ
 from benchmarks.running import annotate, print_columns, tool
+from praat_dualglob.model.files import read_recipe
 
 
 def evaluate(corpus: Path, *options: str) -> dict:
@@ -48,8 +51,10 @@ def column(corpus: Path, *options: str) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="+")
-    parser.add_argument("--model")
+    parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
+    if read_recipe(arguments.model).licence and any(corpus.name in READ for corpus in arguments.corpora):
+        parser.error("this model learned from the read speech. Use benchmarks.held_out.")
     options = ["--model", arguments.model] if arguments.model else []
     print_columns({f"`{corpus.name}`": column(corpus, *options) for corpus in arguments.corpora})
 

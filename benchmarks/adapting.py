@@ -3,6 +3,7 @@
     python benchmarks/adapting.py CORPUS [--label-tier pattern] [--model FILE]
 
 Speakers are dealt into folds. Each fold is scored by the model adapted on APs drawn from the other speakers.
+The start is the simulated model, since the default one has learned from the read speech.
 """
 
 import argparse
@@ -16,12 +17,12 @@ from sklearn.model_selection import GroupKFold
 from praat_dualglob.evaluation.scores import calibration
 from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.model.classifier import Model, features_of, pattern_probabilities
-from praat_dualglob.model.files import load_model
-from praat_dualglob.training.adapting import adapt_model
+from praat_dualglob.model.files import SIMULATED, load_model
 from praat_dualglob.training.data.kinds import read_data
 from praat_dualglob.training.examples import UNLABELLED, Examples
+from praat_dualglob.training.retuning import adapt_fully
 
-SIZES = (25, 50, 100, 200, 400, 800)
+SIZES = (50, 200, 800)
 FOLDS = 4
 # A laboratory that marks +H and L+ only where both are there, in a rise.
 MERGED = {"LHH": "LH", "LLH": "LH", "LHLL": "LHL", "HHLL": "HHL"}
@@ -46,7 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--label-tier", default="pattern")
-    parser.add_argument("--model", type=Path)
+    parser.add_argument("--model", type=Path, default=SIMULATED)
     arguments = parser.parse_args()
     model = load_model(arguments.model, device="cpu")
     examples = read_data(arguments.corpus, label_tier=arguments.label_tier).examples(model.recipe)
@@ -67,7 +68,7 @@ def main() -> None:
         for labelled in conventions:
             probabilities = np.empty((len(labelled), len(PATTERNS)))
             for taught, held in folds:
-                adapted = adapt_model(model, labelled[np.sort(taught[:size])]).model
+                adapted = adapt_fully(model, labelled[np.sort(taught[:size])]).model
                 probabilities[held] = chances(adapted, labelled[held])
             row.append(cells(probabilities, labelled))
         each_s = (time.process_time() - started_s) / len(conventions) / FOLDS

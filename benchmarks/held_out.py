@@ -57,7 +57,7 @@ def cross_validated(sentences: Sequence[Sentence], lessons: Sequence[Lesson], st
         for part in range(TEXT_FOLDS):
             unseen = set(texts[part::TEXT_FOLDS])
             taught = [each for each in others if not each.sentence or wording(each.sentence.transcript) not in unseen]
-            model = replace(tuned, phraser=phraser_from(taught, start.recipe, seed=SEED))
+            model = replace(tuned, phraser=phraser_from(taught, seed=SEED))
             yield from ((model, sentence) for sentence in held if wording(sentence.transcript) in unseen)
 
 

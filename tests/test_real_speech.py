@@ -1,4 +1,7 @@
-"""The shipped model against model-labelled references. The floors lie a little below the scores in the manual."""
+"""The shipped models against model-labelled references. The floors lie a little below the scores in the manual.
+
+The default model learned from the read speech, so its agreement is tested only on the talks.
+"""
 
 import json
 import shutil
@@ -7,8 +10,11 @@ import numpy as np
 import pytest
 
 from benchmarks import changes, robustness
+from benchmarks.phrasing import found_by_span, marks_of
+from benchmarks.references import TALKS, read_sentences
 from benchmarks.running import annotate
 from praat_dualglob.cli import main
+from praat_dualglob.model.files import SIMULATED, load_model
 
 
 def scores(tmp_path, corpus, *options):
@@ -16,8 +22,8 @@ def scores(tmp_path, corpus, *options):
     return json.loads((tmp_path / "s.json").read_text(encoding="utf-8"))
 
 
-def test_read_speech(speech, tmp_path):
-    found = scores(tmp_path, speech / "read", "--reference-tier", "pattern")
+def test_the_simulated_model_on_read_speech(speech, tmp_path):
+    found = scores(tmp_path, speech / "read", "--reference-tier", "pattern", "--model", str(SIMULATED))
     assert found["accuracy"]["value"] >= 0.87
     assert found["confident_half"] >= 0.97
     assert found["calibration"]["error"] <= 0.05
@@ -26,14 +32,23 @@ def test_read_speech(speech, tmp_path):
 
 
 def test_the_first_tone_is_heard_without_the_text(speech, tmp_path):
-    assert scores(tmp_path, speech / "read", "--ignore-text")["onset"]["score"] >= 0.91
+    assert scores(tmp_path, speech / "read", "--ignore-text", "--model", str(SIMULATED))["onset"]["score"] >= 0.91
     assert scores(tmp_path, speech / "talks", "--ignore-text")["onset"]["score"] >= 0.80
 
 
 def test_lively_speech(speech, tmp_path):
     found = scores(tmp_path, speech / "more-talks", "--reference-tier", "pattern")
-    assert found["accuracy"]["value"] >= 0.77
+    assert found["accuracy"]["value"] >= 0.82
     assert found["boundaries"]["tone"]["value"] >= 0.76
+
+
+@pytest.mark.parametrize(("path", "floor"), [(None, 0.9), (SIMULATED, 0.87)])
+def test_word_junctures_in_lively_speech(speech, path, floor):
+    model, rights = load_model(path), []
+    for sentence in read_sentences(speech, TALKS):
+        found = found_by_span(model, sentence.word_tiers, len(sentence.word_tiers.words))
+        rights += [is_right for name, is_right in marks_of(found, sentence) if name == "Word junctures"]
+    assert np.mean(rights) >= floor
 
 
 @pytest.fixture

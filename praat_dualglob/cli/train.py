@@ -100,7 +100,7 @@ def command(
         raise UsageError("give either DATA, or --simulated N.")
     if start is not None and (recipe or head or epochs or simulated or syllable_count is not None):
         raise UsageError(
-            "--from keeps the starting model's recipe and encoder. "
+            "--from keeps the starting model's recipe. "
             "Leave out --recipe, --head, --syllable-count, --epochs and --simulated."
         )
     out = out.expanduser()

@@ -7,9 +7,10 @@ from praat_dualglob.errors import UsageError
 from praat_dualglob.evaluation.scores import calibration, macro_f1
 from praat_dualglob.model.classifier import Model
 from praat_dualglob.model.files import NAMED_MODELS, load_model
-from praat_dualglob.training.adapting import Adaptation, HeldOut, adapt_model, check_adaptable
+from praat_dualglob.training.adapting import Adaptation, HeldOut, check_adaptable
 from praat_dualglob.training.data.labelled import LabelledData
 from praat_dualglob.training.examples import Examples
+from praat_dualglob.training.retuning import adapt_fully
 
 
 def starting_model(start: str, device: str) -> Model:
@@ -23,7 +24,7 @@ def starting_model(start: str, device: str) -> Model:
 
 def adapt(model: Model, examples: Examples, data: LabelledData, *, seed: int, quiet: bool) -> Model:
     with progress_bar("Adapting", quiet=quiet) as progress:
-        result = adapt_model(model, examples, seed=seed, selected=data.selected, lone=data.lone, on_progress=progress)
+        result = adapt_fully(model, examples, seed=seed, selected=data.selected, lone=data.lone, on_progress=progress)
     if not quiet:
         _print_result(result, model, examples, data)
     if data.lone and not data.lone.has_counts:
@@ -48,6 +49,8 @@ def _print_result(result: Adaptation, model: Model, examples: Examples, data: La
     _print_scores("Patterns", result.patterns)
     if result.endings:
         _print_scores("Boundary tones", result.endings)
+    if result.is_tuned:
+        print("The encoder was fine-tuned too, since that did better than moving the heads alone.")
     if len(result.patterns.labels) < len(examples):
         print("Not scored: APs that the starting model had learned from, or with more letters than syllables.")
     if data.lone:

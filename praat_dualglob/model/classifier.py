@@ -15,7 +15,7 @@ from praat_dualglob.ktobi.hangul import expected_first_tone
 from praat_dualglob.ktobi.patterns import fits
 from praat_dualglob.model.array_encoder import ArrayEncoder
 from praat_dualglob.model.deciding import Evidence, decide
-from praat_dualglob.model.heads import NEVER, Features, Head, LinearHead, softmax
+from praat_dualglob.model.heads import NEVER, Features, Head, LinearHead
 from praat_dualglob.model.phraser import Phraser
 from praat_dualglob.model.recipe import Recipe
 from praat_dualglob.phrasing.grouping import phrased
@@ -146,3 +146,8 @@ def fitting_patterns(patterns: tuple[str, ...]) -> NDArray[np.bool_]:
 def one_hot_tones(first_tones: Sequence[str] | NDArray[np.str_]) -> Features:
     """Columns for H and L; an AP whose spelling predicts nothing has neither."""
     return (np.array(first_tones, dtype=str)[:, None] == np.array(["H", "L"])).astype(np.float32)
+
+
+def softmax(scores: NDArray[np.floating]) -> NDArray[np.float64]:
+    odds = np.exp(scores - scores.max(1, keepdims=True), dtype=np.float64)
+    return odds / odds.sum(1, keepdims=True)

@@ -20,7 +20,7 @@ from praat_dualglob.model.classifier import Model, feature_count
 from praat_dualglob.model.heads import HEADS, LinearHead
 from praat_dualglob.model.phraser import Phraser
 from praat_dualglob.model.recipe import Recipe, recipe_from_json
-from praat_dualglob.phrasing.junctures import CHANNELS
+from praat_dualglob.phrasing.junctures import MEASURES
 
 if TYPE_CHECKING:
     from praat_dualglob.model.encoder import Encoder
@@ -36,12 +36,10 @@ _FINGERPRINT_BYTES = 6
 
 
 def model_to_bytes(model: Model) -> bytes:
-    states, heads = {"encoder": model.encoder.state}, {"pattern": model.pattern_head, "ending": model.ending_head}
-    if model.phraser:
-        states["phraser"], heads["edge"] = model.phraser.encoder.state, model.phraser.head
-    arrays: dict[str, Any] = {f"{role}.{name}": value for role in states for name, value in states[role].items()}
-    for role, head in heads.items():
-        arrays |= {f"{role}.{f.name}": np.ascontiguousarray(getattr(head, f.name)) for f in fields(head)}
+    arrays: dict[str, Any] = {f"encoder.{name}": value for name, value in model.encoder.state.items()}
+    for role, head in (("pattern", model.pattern_head), ("ending", model.ending_head), ("phraser", model.phraser)):
+        if head:
+            arrays |= {f"{role}.{f.name}": np.ascontiguousarray(getattr(head, f.name)) for f in fields(head)}
     arrays["onset_prior"] = model.onset_prior
     arrays["trained_on"] = np.frombuffer(bytes.fromhex("".join(sorted(model.trained_on))), np.uint8)
     return save(arrays, metadata={_KEY: json.dumps({"format": FORMAT_VERSION, "recipe": asdict(model.recipe)})})
@@ -84,22 +82,20 @@ def load_model(path: Path | None = None, *, device: str = "auto") -> Model:
         shapes = pattern_head.scores(blank).shape, ending_head.scores(blank).shape
         if shapes != ((1, len(recipe.patterns)), (1, len(recipe.endings))) or not recipe.softening > 0:
             raise ValueError("the heads do not give probabilities")
-        phraser = _phraser(arrays, recipe)
+        phraser = _phraser(_part(arrays, "phraser"))
     needs_torch = recipe.contour.padded or device not in ("auto", "cpu")
     network = _in_torch(path, recipe, encoder, device) if needs_torch else encoder
     return Model(recipe, network, pattern_head, ending_head, onset_prior, trained_on, sha256(raw).hexdigest(), phraser)
 
 
-def _phraser(arrays: dict[str, Any], recipe: Recipe) -> Phraser | None:
-    if not (_part(arrays, "phraser") or _part(arrays, "edge")):
+def _phraser(arrays: dict[str, Any]) -> Phraser | None:
+    if not arrays:
         return None
-    encoder, head = (
-        ArrayEncoder(CHANNELS, recipe.phraser, _part(arrays, "phraser")),
-        LinearHead(**_part(arrays, "edge")),
-    )
-    if head.scores(np.zeros((1, encoder.width), np.float32)).shape != (1, 2):
-        raise ValueError("the phraser does not give probabilities")
-    return Phraser(encoder, head)
+    phraser = Phraser(**arrays)
+    if phraser.feature.max() >= MEASURES or phraser.values.shape != (len(phraser.children), 1):
+        raise ValueError("the phraser does not fit its input")
+    phraser.leaves(np.zeros((1, MEASURES), np.float32))
+    return phraser
 
 
 def cached_model(path: Path | None, device: str = "auto") -> Model:

@@ -67,8 +67,3 @@ class BoostedHead(TreeHead):
 
 Head = LinearHead | ForestHead | BoostedHead
 HEADS: dict[str, type[Head]] = {"lr": LinearHead, "rf": ForestHead, "lightgbm": BoostedHead}
-
-
-def softmax(scores: NDArray[np.floating]) -> NDArray[np.float64]:
-    odds = np.exp(scores - scores.max(1, keepdims=True), dtype=np.float64)
-    return odds / odds.sum(1, keepdims=True)

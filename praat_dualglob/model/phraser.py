@@ -1,4 +1,4 @@
-"""Learned phrasing: a small network says at each juncture between two words whether an AP ends."""
+"""Learned phrasing: boosted trees say at each juncture between two words whether an AP ends."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -6,17 +6,15 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from praat_dualglob.model.array_encoder import ArrayEncoder
-from praat_dualglob.model.heads import LinearHead, softmax
+from praat_dualglob.model.heads import TreeHead
 from praat_dualglob.phrasing.junctures import Junctures, find_junctures
 from praat_dualglob.phrasing.utterances import join_words
 from praat_dualglob.utterance import Utterance
 
 
 @dataclass(frozen=True)
-class Phraser:
-    encoder: ArrayEncoder
-    head: LinearHead  # no edge, and an edge
+class Phraser(TreeHead):
+    """The leaves add up to the log odds of an AP's edge."""
 
     def phrase(self, utterance: Utterance) -> tuple[Utterance, list[float]]:
         """With APs; and for each the probability that it has just these words."""
@@ -30,5 +28,6 @@ class Phraser:
 
     def edge_chances(self, junctures: Junctures) -> NDArray[np.float64]:
         chances = np.ones(len(junctures.is_open))
-        chances[junctures.is_open] = softmax(self.head.scores(self.encoder(junctures.windows)))[:, 1]
+        log_odds = self.values[self.leaves(junctures.measures), 0].sum(1, dtype=np.float64)
+        chances[junctures.is_open] = (1 + np.tanh(log_odds / 2)) / 2
         return chances

@@ -71,7 +71,6 @@ class Recipe:
     tuning: TrainingSettings = TrainingSettings(  # of fine-tuning on the public speech
         epochs=1, batch_size=128, duplicate_batch=False, anneal=True, weight_decay=3e-4
     )
-    phraser: EncoderSettings = EncoderSettings((3, 3, 3), (32, 48, 48), (1, 2, 2))  # if the model has one
     licence: str = ""  # of the speech that the weights learned from, where that restricts their use
     credit: str = ""
 

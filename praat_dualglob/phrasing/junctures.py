@@ -1,31 +1,36 @@
-"""The input for learned phrasing: the syllables on either side of each juncture between two words."""
+"""The input for learned phrasing: what the sound and the spelling say at each juncture between two words.
+
+A model's weights depend on every number here, and on the rules in `grouping.py`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from praat_dualglob.contours.cleaning import clean_pitch
+from praat_dualglob.contours.cleaning import CleanPitch, clean_pitch
 from praat_dualglob.contours.warping import Integral, bridged
 from praat_dualglob.ktobi.hangul import hangul_syllables, letters
-from praat_dualglob.phrasing.cues import measure_cues
+from praat_dualglob.phrasing.cues import Cues, measure_cues
 from praat_dualglob.phrasing.grammar import Bond, bonds
 from praat_dualglob.phrasing.grouping import edge_margins
 from praat_dualglob.phrasing.segments import PAUSE_S, onset_kind
 from praat_dualglob.phrasing.utterances import join_words
 from praat_dualglob.utterance import AP, Utterance
 
-CHANNELS = 43
-_REACH = 4  # syllables on each side
-_PARTS = np.linspace(0, 1, 5)  # the edges of a syllable's quarters
-_ONSETS = ("voiceless", "lenis", "sonorant", "none")
-_BONDS = np.array([Bond.PUNCTUATED, Bond.APART, Bond.LOOSE, Bond.CLOSE, Bond.TIGHT, Bond.CLITIC])
-_OFFSETS = np.arange(-_REACH, _REACH)
-_PLACES = np.array([_OFFSETS / _REACH, _OFFSETS == -2, _OFFSETS == -1, _OFFSETS == 0, _OFFSETS == 1]).T
-_USUAL_SYLLABLE_S = 0.16
+MEASURES = 171
+_OFFSETS = np.arange(-3, 3)  # of the syllables around a juncture; 0 is the first after it
+_QUARTERS = np.linspace(0, 1, 5)
+_ONSETS = ("voiceless", "lenis", "none", "sonorant", "unknown")
+_WIDEST_MARGIN = 20
+_NEAR_AND_FAR_S = np.array([[-0.25, 0.25], [-1.5, 1.5]])
+# Last syllables of the commonest particles and endings.
+_WORD_ENDS = ("은는", "이가", "을를", "의", "에", "로", "와과", "도", "고", "서", "게", "지", "한된인", "다요까죠")
+
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -34,71 +39,121 @@ class Junctures:
 
     words: tuple[AP, ...]
     is_open: NDArray[np.bool_]
-    windows: NDArray[np.float32]  # (open junctures, channels, syllables)
+    measures: NDArray[np.float32]  # a row for each open juncture
 
 
 def find_junctures(utterance: Utterance) -> Junctures:
     pieces = utterance.words
     ties = bonds([piece.text for piece in pieces])
-    is_open = [not one.ip_final and other.start_s - one.end_s < PAUSE_S for one, other in pairwise(pieces)]
-    kept = [at for at, tie in enumerate(ties) if tie != Bond.AFFIX or not is_open[at]]
+    may_join = [not one.ip_final and other.start_s - one.end_s < PAUSE_S for one, other in pairwise(pieces)]
+    kept = [at for at, tie in enumerate(ties) if tie != Bond.AFFIX or not may_join[at]]
     stops = [0, *(at + 1 for at in kept), len(pieces)]
     words = tuple(join_words(pieces[first:stop]) for first, stop in pairwise(stops))
-    is_asked = np.array(is_open, bool)[kept]
-    windows = _windows(replace(utterance, words=words), [ties[at] for at in kept])
-    return Junctures(words, is_asked, windows[is_asked])
+    is_open = np.array(may_join, bool)[kept]
+    if not is_open.any():
+        return Junctures(words, is_open, np.empty((0, MEASURES), np.float32))
+    return Junctures(words, is_open, _measure(replace(utterance, words=words), [ties[at] for at in kept])[is_open])
 
 
-def _windows(utterance: Utterance, ties: Sequence[Bond]) -> NDArray[np.float32]:
-    """A model's weights depend on every number here."""
+def _measure(utterance: Utterance, ties: Sequence[Bond]) -> NDArray[np.float32]:
     words, track = utterance.words, utterance.track
-    syllables = [syllable for word in words for syllable in word.syllables]
-    start_s, end_s = np.array([(syllable.start_s, syllable.end_s) for syllable in syllables]).T
-    duration_s = (end_s - start_s).clip(0.001)
-
     clean = clean_pitch(track, words)
+    cues = measure_cues(words, track, clean)
+    counts = np.array([len(word.syllables) for word in words])
+    stops = counts.cumsum()
+    rows = (stops[:-1, None] + _OFFSETS).clip(0, stops[-1] - 1)
+    pitch_st, others = _syllable_measures(utterance, clean, cues)
+
+    margins = np.clip(edge_margins(words, ties, cues), -_WIDEST_MARGIN, _WIDEST_MARGIN)
+    around = np.concatenate([[_WIDEST_MARGIN], margins, [_WIDEST_MARGIN]])
+    pauses_s = np.array([1, *utterance.pauses_s(words)]).clip(0, 1)
+    edges = np.concatenate([[0], stops])
+    ends = np.array([_word_end(word.text) for word in words])
+    columns = [
+        _movements(pitch_st[rows]),
+        others[rows].reshape(len(rows), -1),
+        *(around[:-2], margins, around[2:]),
+        *(pauses_s[:-2], pauses_s[1:-1], pauses_s[2:]),
+        *([0, *ties[:-1]], ties, [*ties[1:], 0]),
+        *(counts[:-1], counts[1:], counts[:-1] + counts[1:]),
+        *_distances(stops[:-1], edges[around > 0]),
+        *_distances(stops[:-1], edges[pauses_s >= PAUSE_S]),
+        *(ends[:-1], ends[1:]),
+        _roughness(utterance, clean),
+    ]
+    return np.column_stack(columns).astype(np.float32)
+
+
+def _syllable_measures(utterance: Utterance, clean: CleanPitch, cues: Cues) -> tuple[Floats, Floats]:
+    """The pitch of each syllable's quarters about the speaker's median, and a row of other measures."""
+    track, syllables = utterance.track, [syllable for word in utterance.words for syllable in word.syllables]
+    start_s, duration_s = np.array([syllable.start_s for syllable in syllables]), np.maximum(cues.duration_s, 0.001)
     heard_st = np.sort(clean.pitch_st[clean.weight > 0])
-    low_st, median_st, high_st = heard_st[len(heard_st) * np.array([1, 5, 9]) // 10] if len(heard_st) else (0, 0, 0)
+    median_st = heard_st[len(heard_st) // 2] if len(heard_st) else 0
     trust = clean.weight + 0.02  # so that a stretch without pitch takes the bridge's height
     filled_st = bridged(clean.pitch_st, track.step_s, median_st) - median_st
     integral = Integral(track, np.array([filled_st * trust, trust, clean.loudness_db.clip(-40)]))
-    weighted, trusted, loudness_db = integral.means(start_s[:, None] + duration_s[:, None] * _PARTS)
-    height_st = weighted.sum(1) / trusted.sum(1)
+    weighted, trusted, loudness_db = integral.means(start_s[:, None] + duration_s[:, None] * _QUARTERS)
+    others = [
+        cues.pitch_st,
+        cues.lengthening,
+        cues.devoicing,
+        duration_s / duration_s.mean(),
+        trusted[:, ::3],
+        loudness_db[:, ::3],
+        [_spelling(syllable.text) for syllable in syllables],
+    ]
+    return weighted / trusted, np.column_stack(others)
 
-    stretch = np.log(duration_s.clip(0.02, 1) / _USUAL_SYLLABLE_S)
-    lasts = np.array(list(accumulate(len(word.syllables) for word in words))) - 1
-    endings = np.zeros((len(syllables), 5 + len(_BONDS)))
-    pauses_s = np.array(utterance.pauses_s(words))
-    endings[lasts, :3] = np.array([np.ones(len(words)), (pauses_s / PAUSE_S).clip(0, 1), pauses_s >= PAUSE_S]).T
-    endings[lasts[:-1], 3] = np.clip(edge_margins(words, ties, measure_cues(words, track, clean)), -12, 12) / 4
-    endings[lasts[:-1], 4] = lacks_grammar = np.array([not hangul_syllables(word.text) for word in words[:-1]], bool)
-    endings[lasts[:-1], 5:] = (np.array(ties, int).clip(max=Bond.CLITIC)[:, None] == _BONDS) & ~lacks_grammar[:, None]
-    each_syllable = np.column_stack(
-        [
-            weighted / trusted / 3,
-            (weighted / trusted - height_st[:, None]).clip(-4, 4),
-            np.diff(height_st, prepend=height_st[0]).clip(-8, 8) / 2,
-            height_st / 4,
-            2 * trusted - 1,
-            loudness_db / 15 + 0.5,
-            2 * (stretch - stretch.mean()),
-            endings,
-            [_spelling(syllable.text) for syllable in syllables],
-            np.full(len(syllables), min(high_st - low_st, 20) / 5 - 2),
-        ]
-    )
 
-    rows = lasts[:-1, None] + 1 + _OFFSETS
-    windows = each_syllable[rows.clip(0, len(syllables) - 1)]
-    windows[:, :, : len(_PARTS) - 1] -= height_st[rows[:, _REACH - 1 : _REACH + 1]].mean(1)[:, None, None] / 3
-    windows *= ((rows >= 0) & (rows < len(syllables)))[:, :, None]
-    places = np.broadcast_to(_PLACES, (len(rows), *_PLACES.shape))
-    return np.concatenate([windows, places], 2, dtype=np.float32).transpose(0, 2, 1)
+def _movements(pitch_st: Floats) -> Floats:
+    """Rises and falls, which trees cannot work out from heights. `pitch_st` is (junctures, syllables, quarters)."""
+    late_st = pitch_st[:, :, 2:].mean(2)
+    peaks_st, valleys_st = pitch_st[:, :, 1:].max(2), pitch_st[:, :, 1:].min(2)
+    last_peak_st, first_valley_st = peaks_st[:, 2], valleys_st[:, 3]
+    fall_st = last_peak_st - first_valley_st
+    final_rise_st = last_peak_st - pitch_st[:, 1:3].reshape(len(pitch_st), -1)[:, 1:6].min(1)
+    new_rise_st = peaks_st[:, 4:].max(1) - first_valley_st
+    earlier, later = np.triu_indices(len(_OFFSETS), 1)
+    columns = [
+        (pitch_st - late_st[:, 2, None, None]).reshape(len(pitch_st), -1),
+        late_st[:, later] - late_st[:, earlier],
+        pitch_st[:, :, 3] - pitch_st[:, :, 1],
+        peaks_st - valleys_st,
+        np.diff(late_st, 2),
+        *(fall_st, final_rise_st, new_rise_st, peaks_st[:, 4] - first_valley_st),
+        *(fall_st + final_rise_st, fall_st + new_rise_st, np.minimum(fall_st, new_rise_st)),
+        np.ptp(late_st, axis=1),
+    ]
+    return np.column_stack(columns)
+
+
+def _roughness(utterance: Utterance, clean: CleanPitch) -> Floats:
+    """How far the pitch strays from a smooth line, near each juncture and far around it. Smooth pitch is trusted."""
+    bends_st = np.zeros(len(clean.pitch_st))
+    bends_st[2:-2] = abs(clean.pitch_st[4:] - 2 * clean.pitch_st[2:-2] + clean.pitch_st[:-4])
+    is_known = bends_st > 0
+    integral = Integral(utterance.track, np.array([np.where(is_known, np.sqrt(bends_st), 0), is_known + 1e-3]))
+    ends_s = np.array([word.end_s for word in utterance.words[:-1]])
+    total, frames = integral.means(ends_s[:, None, None] + _NEAR_AND_FAR_S)[..., 0]
+    return total / frames
+
+
+def _distances(junctures: NDArray[np.int64], marks: NDArray[np.int64]) -> tuple[NDArray[np.int64], ...]:
+    """In syllables: back to the last mark, on to the next, and between those two."""
+    back = junctures - marks[np.searchsorted(marks, junctures) - 1]
+    on = marks[np.searchsorted(marks, junctures, "right")] - junctures
+    return back, on, back + on
 
 
 @lru_cache(maxsize=4096)
-def _spelling(syllable: str) -> tuple[bool, ...]:
-    """What bears on a syllable's length and pitch, and on whether it ends a modifier."""
-    _, vowel, coda = letters(syllable)
-    onset = onset_kind(syllable)
-    return (*(onset == each for each in _ONSETS), bool(coda), coda in ("ㄴ", "ㄹ"), vowel in ("ㅡ", "ㅣ", "ㅜ"))
+def _spelling(syllable: str) -> tuple[int, int]:
+    """The kind of onset; and no coda, one that may end a modifier, or another."""
+    coda = letters(syllable)[2]
+    return _ONSETS.index(onset_kind(syllable)), 0 if not coda else 1 if coda in ("ㄴ", "ㄹ") else 2
+
+
+@lru_cache(maxsize=4096)
+def _word_end(word: str) -> tuple[bool, ...]:
+    last = hangul_syllables(word)[1:][-1:]
+    return tuple(bool(last) and last[0] in group for group in _WORD_ENDS)

@@ -11,11 +11,11 @@ from praat_dualglob.plugin.folders import problem_lines
 from praat_dualglob.plugin.forms import given_settings
 from praat_dualglob.plugin.messages import Instruction, Request, info
 from praat_dualglob.provenance.recall import recall, recalled_line, with_tracker_of
-from praat_dualglob.training.adapting import adapt_model
 from praat_dualglob.training.checkpoints import check_model_path, checkpoint_path, save_model
 from praat_dualglob.training.data.kinds import read_data
 from praat_dualglob.training.data.labelled import LabelledData
 from praat_dualglob.training.fitting import train_model
+from praat_dualglob.training.retuning import adapt_fully
 from praat_dualglob.wording import count
 
 
@@ -44,7 +44,7 @@ def make_model(request: Request) -> list[Instruction]:
 
 def _adapt(start: Model, data: LabelledData) -> tuple[Model, list[str]]:
     examples = data.examples(start.recipe)
-    result = adapt_model(start, examples, selected=data.selected, lone=data.lone)
+    result = adapt_fully(start, examples, selected=data.selected, lone=data.lone)
     held, speakers = result.patterns, len(set(examples.speakers))
     before, after = ((chances.argmax(1) == held.labels).mean() for chances in (held.before, held.after))
     kind = "held-out speakers" if speakers > 1 else "held-out stretches of the one speaker"

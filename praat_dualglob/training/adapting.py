@@ -1,4 +1,4 @@
-"""Adapt a model to a laboratory's own labels. The encoder stays frozen, and the heads move as far as helps."""
+"""Adapt a model to a laboratory's own labels. In this first step only the heads move, as far as helps."""
 
 from dataclasses import dataclass, replace
 
@@ -43,6 +43,7 @@ class Adaptation:
     model: Model
     patterns: HeldOut
     endings: HeldOut | None
+    is_tuned: bool = False  # the encoder learned too
 
 
 def check_adaptable(recipe: Recipe) -> None:
@@ -51,6 +52,21 @@ def check_adaptable(recipe: Recipe) -> None:
             f"a model with the {recipe.head} head cannot be adapted: trees cannot be moved a little, and new ones "
             "would forget every pattern that your data lacks. Start from a model with the lr head, such as default."
         )
+
+
+def scored_rows(model: Model, examples: Examples) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which APs the held-out patterns are of, and which the held-out endings."""
+    fresh = _fresh(model, examples)
+    return fresh & _usable(model, examples), fresh & (examples.endings != UNLABELLED)
+
+
+def _fresh(model: Model, examples: Examples) -> NDArray[np.bool_]:
+    return ~np.isin(examples.fingerprints, sorted(model.trained_on))
+
+
+def _usable(model: Model, examples: Examples) -> NDArray[np.bool_]:
+    recipe = allowing_labels(model.recipe, examples)
+    return ~(too_long(examples, recipe) & recipe.excludes_long_patterns)
 
 
 def adapt_model(
@@ -64,7 +80,7 @@ def adapt_model(
 ) -> Adaptation:
     """`selected` and `lone` say what kind of data the examples are, as in `LabelledData`."""
     check_adaptable(model.recipe)
-    fresh = ~np.isin(examples.fingerprints, sorted(model.trained_on))
+    fresh = _fresh(model, examples)
     if fresh.sum() < FEWEST_APS:
         known = "" if fresh.all() else " that the starting model has not learned from already"
         raise UsageError(
@@ -81,7 +97,7 @@ def adapt_model(
 
     guessed = lone is not None and not lone.has_counts
     start = replace(model, recipe=allowing_labels(model.recipe, examples), digest="")
-    usable = ~(too_long(examples, start.recipe) & start.recipe.excludes_long_patterns)
+    usable = _usable(model, examples)
     lessons = _pattern_lessons(start, features, examples, fresh)[usable]
     rehearsals = [_pattern_lessons(start, *each) for each in simulated]
     before = _chances(model, features, examples)[usable]

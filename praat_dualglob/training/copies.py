@@ -14,6 +14,7 @@ from parselmouth import Sound
 
 from praat_dualglob.alignment import align_text, hear
 from praat_dualglob.audio.sound import open_audio
+from praat_dualglob.contours.inputs import pitch_histogram, speaker_range
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.hangul import expected_first_tone
 from praat_dualglob.phrasing.segments import PAUSE_S
@@ -30,6 +31,7 @@ _SR = 16000
 _SPOILED = 4
 _TEXTBOOK = 2
 _HESITANT_SHARE = 0.25  # of spoiled copies
+_POOLED_SHARE = 0.15
 _MONOTONE_SHARE = 0.2  # of sentences
 _DEFIANT_SHARE = 0.2  # of textbook APs, those whose first tone goes against the onset
 _LONGEST_AP = 7  # syllables, when words are phrased at random
@@ -59,7 +61,8 @@ class _Copier:
         self.track = track_pitch(samples, _SR, tracker)
 
     def natural(self, passes: Sequence[Pass]) -> Iterator[Utterance]:
-        takes = [(self.track, self.words)] * 2 + [self._spoiled(passes) for _ in range(_SPOILED)]
+        tracks = self.track, track_pitch(self.samples, _SR, self.tracker, method="praat")
+        takes = [(track, self.words) for track in tracks] + [self._spoiled(passes) for _ in range(_SPOILED)]
         for number, (track, words) in enumerate(takes):
             for entries in passes:
                 factor = self.random.uniform(0.85, 1.35) if number else 1
@@ -105,7 +108,15 @@ class _Copier:
         words = misaligned(words, self.random)
         if self.random.random() < 0.5:  # as in other aligners' word tiers
             words = tuple(replace(word, text="".join(filter(str.isalnum, word.text))) for word in words)
-        return Utterance(labelled_aps(words, entries), track, words)
+        utterance = Utterance(labelled_aps(words, entries), track, words)
+        return self._as_if_pooled(utterance) if self.random.random() < _POOLED_SHARE else utterance
+
+    def _as_if_pooled(self, utterance: Utterance) -> Utterance:
+        """With a range like that of many sentences, so that the model serves `--speaker` too."""
+        own = speaker_range(pitch_histogram(utterance))
+        median_st, span_st = own.median_st + self.random.gauss(0, 1), own.span_st * self.random.uniform(0.9, 1.4)
+        pooled = replace(own, median_st=median_st, span_st=span_st, voiced_frames=10 * own.voiced_frames)
+        return replace(utterance, pooled=pooled)
 
     def _phrased_anew(self, aps: Sequence[AP], joining_share: float) -> Pass:
         """The IPs stay, and inside them the words are grouped at random, whatever their grammar."""

@@ -14,7 +14,7 @@ from sklearn.model_selection import GroupKFold
 
 from praat_dualglob.model.heads import NEVER, Features, LinearHead
 
-_FOLDS, _INNER_FOLDS = 5, 4
+FOLDS, _INNER_FOLDS = 5, 4
 _STRENGTHS = (3.0, 1.0, 0.3, 0.1)  # of the pull towards the starting weights
 _WEAKEST_FOR_ONE_SPEAKER = 0.3  # whose held-out APs cannot show what is peculiar to the voice
 _REHEARSED = 15  # at most this many APs' worth of each class, less those that the data has
@@ -61,7 +61,7 @@ class Updater:
         alone = len(set(lessons.speakers)) == 1
         strengths = [np.inf, *(each for each in _STRENGTHS if not alone or each >= _WEAKEST_FOR_ONE_SPEAKER)]
         fits, rights = np.zeros((2, len(strengths), len(lessons.labels)))
-        for taught, rows in _splits(lessons.speakers, _INNER_FOLDS):
+        for taught, rows in speaker_splits(lessons.speakers, _INNER_FOLDS):
             held = lessons[rows]
             for row, (head, selection) in enumerate(self.path(lessons[taught], strengths)):
                 chances = log_softmax(held.log_chances(head) + selection * self._shown(held), 1)
@@ -74,7 +74,7 @@ class Updater:
     def held_out(self, lessons: Lessons, on_progress: Callable[[float, float], None]) -> Floats:
         """Each AP's log chances from an update that saw nothing of its fold, not even to choose the strength."""
         chances = np.empty(lessons.fixed.shape)
-        splits = list(_splits(lessons.speakers, _FOLDS))
+        splits = list(speaker_splits(lessons.speakers, FOLDS))
         for done, (taught, held) in enumerate(splits, 1):
             chances[held] = lessons[held].log_chances(self.update(lessons[taught]))
             on_progress(done, len(splits) + 1)  # the last step is the update from all
@@ -156,7 +156,7 @@ def _revived(head: LinearHead, labels: NDArray[np.int64]) -> LinearHead:
     )
 
 
-def _splits(speakers: NDArray[np.str_], folds: int) -> Iterator[tuple[Rows, Rows]]:
+def speaker_splits(speakers: NDArray[np.str_], folds: int) -> Iterator[tuple[Rows, Rows]]:
     """Rows to learn from and rows held out: whole speakers, or stretches of the only one's APs."""
     groups = speakers if len(set(speakers)) > 1 else np.arange(len(speakers)) * folds // len(speakers)
     if (count := min(folds, len(set(groups)))) > 1:

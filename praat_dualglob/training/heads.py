@@ -75,8 +75,13 @@ def _fit_forest(features: Features, labels: Labels, classes: int, seed: int, bal
 
 def _fit_boosted(features: Features, labels: Labels, classes: int, seed: int, balanced: bool) -> BoostedHead:
     fitted = estimator_for("lightgbm", labels, seed=seed, balanced=balanced).fit(features, labels)
-    trees = [_flatten(tree["tree_structure"]) for tree in fitted.booster_.dump_model()["tree_info"]]
-    return BoostedHead(*_end_to_end(trees), np.eye(classes, dtype=np.float32)[np.resize(fitted.classes_, len(trees))])
+    trees = tree_arrays(fitted.booster_)
+    return BoostedHead(*trees, np.eye(classes, dtype=np.float32)[np.resize(fitted.classes_, len(trees[0]))])
+
+
+def tree_arrays(booster: Any) -> tuple[Any, Any, Any, Any, Any]:
+    """LightGBM's trees, as the fields of a `TreeHead`."""
+    return _end_to_end([_flatten(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]])
 
 
 def _flatten(root: dict[str, Any]) -> tuple[Any, ...]:

@@ -23,7 +23,7 @@ from praat_dualglob.training.checkpoints import check_model_path, save_model
 from praat_dualglob.training.copies import copies_of
 from praat_dualglob.training.examples import Examples, examples_of, join_examples, simulate_examples
 from praat_dualglob.training.fitting import too_long
-from praat_dualglob.training.phrasing import junctures_of, simulate_junctures, train_phraser
+from praat_dualglob.training.phrasing import LabelledJunctures, junctures_of, train_phraser
 from praat_dualglob.training.public_speech import CREDIT, LICENCE, PublicSentence, read_public_speech
 from praat_dualglob.training.tuning import tune_model
 from praat_dualglob.training.word_labels import Pass, read_word_labels
@@ -31,7 +31,6 @@ from praat_dualglob.workers import Crash, Workers
 
 SEED = 42
 _SIMULATED_APS = 16_000
-_SIMULATED_SPEAKERS = 3000  # for junctures
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Lesson:
 
     sentence: PublicSentence | None
     aps: Examples
-    junctures: Examples
+    junctures: Sequence[LabelledJunctures] = ()
 
 
 def gather_lessons(source: Path, labels: Path, recipe: Recipe, *, seed: int, jobs: int) -> list[Lesson]:
@@ -62,19 +61,20 @@ def tuned_on(start: Model, lessons: Sequence[Lesson], *, seed: int) -> Model:
     return replace(tuned, recipe=replace(start.recipe, licence=LICENCE, credit=CREDIT))
 
 
-def phraser_from(lessons: Sequence[Lesson], recipe: Recipe, *, seed: int) -> Phraser:
-    return train_phraser(join_examples([lesson.junctures for lesson in lessons]), recipe.phraser, seed=seed)
+def phraser_from(lessons: Sequence[Lesson], *, seed: int) -> Phraser:
+    return train_phraser([each for lesson in lessons for each in lesson.junctures], seed=seed)
 
 
 def _sentence_lesson(sentence: PublicSentence, passes: Sequence[Pass], recipe: Recipe, seed: int) -> Lesson:
     copies = copies_of(sentence, passes, recipe.tracker, seed)
-    return Lesson(sentence, examples_of(copies, recipe, real=False), junctures_of(copies))
+    return Lesson(
+        sentence, examples_of(copies, recipe, real=False), [junctures_of(each) for each in copies if each.words]
+    )
 
 
 def _simulated_lesson(recipe: Recipe, seed: int) -> Lesson:
     """From other speakers than the starting model's, which has the same seed."""
-    aps = simulate_examples(_SIMULATED_APS, recipe, seed=seed + 1)
-    return Lesson(None, aps, simulate_junctures(_SIMULATED_SPEAKERS, seed=seed + 2))
+    return Lesson(None, simulate_examples(_SIMULATED_APS, recipe, seed=seed + 1))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -92,7 +92,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         start, seed = load_model(options.start), options.seed
         with threadpool_limits(1):
             lessons = gather_lessons(options.source, options.labels, start.recipe, seed=seed, jobs=options.jobs)
-            model = replace(tuned_on(start, lessons, seed=seed), phraser=phraser_from(lessons, start.recipe, seed=seed))
+            model = replace(tuned_on(start, lessons, seed=seed), phraser=phraser_from(lessons, seed=seed))
         save_model(model, options.out)
     except (DualGlobError, OSError) as error:
         parser.error(str(error))

@@ -40,7 +40,8 @@ class Tuning(DualGlob):
         views = [self.encode(batch.contours, batch.lengths)]
         if "augmented" in recipe.training.objective:
             views.append(self.encode(*self.augmented(batch)))
-        clean = self.project(views[0])
+        known = batch.patterns != UNLABELLED
+        clean = self.project(views[0][known])
         losses = []
         for embeddings in views:
             features = embeddings
@@ -53,9 +54,10 @@ class Tuning(DualGlob):
             endings = nn.functional.cross_entropy(
                 self.endings(features), batch.endings, ignore_index=UNLABELLED, reduction="sum"
             )
-            contrast = supcon(self.project(embeddings), clean, batch.patterns, temperature=recipe.training.temperature)
-            patterns = nn.functional.cross_entropy(scores, batch.patterns)
-            losses.append(patterns + endings / len(features) + _CONTRAST_WEIGHT * contrast)
+            patterns = nn.functional.cross_entropy(scores, batch.patterns, ignore_index=UNLABELLED, reduction="sum")
+            anchors = self.project(embeddings[known])
+            contrast = supcon(anchors, clean, batch.patterns[known], temperature=recipe.training.temperature)
+            losses.append((patterns + endings) / len(features) + _CONTRAST_WEIGHT * contrast)
         return torch.stack(losses).mean()
 
 

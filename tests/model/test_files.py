@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,8 +11,9 @@ from safetensors.numpy import load_file, save_file
 from praat_dualglob.errors import UsageError
 from praat_dualglob.model.array_encoder import ArrayEncoder
 from praat_dualglob.model.encoder import Encoder
-from praat_dualglob.model.files import SHIPPED, load_model, model_to_bytes, read_recipe
+from praat_dualglob.model.files import SHIPPED, SIMULATED, load_model, model_to_bytes, read_recipe
 from praat_dualglob.model.recipe import DEFAULT, EncoderSettings
+from praat_dualglob.training.public_speech import CREDIT, LICENCE
 
 
 def altered(path, change):
@@ -23,10 +25,12 @@ def altered(path, change):
     return path
 
 
-def test_the_shipped_model_is_small_has_the_default_recipe_and_saw_no_real_speech():
-    assert SHIPPED.stat().st_size < 5_000_000
-    assert read_recipe() == DEFAULT
-    assert not load_model().trained_on
+def test_the_shipped_models_are_small_and_only_the_default_one_is_restricted():
+    assert max(SHIPPED.stat().st_size, SIMULATED.stat().st_size) < 5_000_000
+    assert read_recipe() == replace(DEFAULT, licence=LICENCE, credit=CREDIT)
+    assert read_recipe(SIMULATED) == DEFAULT
+    assert not DEFAULT.licence
+    assert load_model(SIMULATED).phraser is None
 
 
 @pytest.mark.parametrize("settings", [DEFAULT.encoder, EncoderSettings((16, 6, 1), (4, 9, 5), (3, 2, 1))])
@@ -51,7 +55,7 @@ def test_a_model_survives_saving():
     [
         lambda arrays, about: arrays.pop("pattern.bias"),
         lambda arrays, about: arrays.update({"pattern.weights": np.zeros((3, 16), np.float32)}),
-        lambda arrays, about: arrays.update({"ending.bias": np.full(6, np.nan, np.float32)}),
+        lambda arrays, about: arrays.update({"ending.bias": np.full(10, np.nan, np.float32)}),
         lambda arrays, about: about["recipe"]["encoder"].update(channels=[10**6] * 6),
         lambda arrays, about: about["recipe"]["contour"].update(frames=10**9),
         lambda arrays, about: about["recipe"].update(softening=0),
@@ -59,6 +63,9 @@ def test_a_model_survives_saving():
         lambda arrays, about: about["recipe"]["encoder"].update(strides=[0] * 6),
         lambda arrays, about: arrays.pop("encoder.norms.2.running_var"),
         lambda arrays, about: arrays.update({"encoder.norms.2.running_var": -arrays["encoder.norms.2.running_var"]}),
+        lambda arrays, about: arrays.pop("phraser.roots"),
+        lambda arrays, about: arrays.update({"phraser.feature": arrays["phraser.feature"] + 100}),
+        lambda arrays, about: arrays.update({"phraser.children": np.zeros_like(arrays["phraser.children"])}),
         lambda arrays, about: about.clear(),
     ],
 )

@@ -1,13 +1,10 @@
 from itertools import pairwise
-from statistics import mean
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.phrasing import edge_errors_ms, junctures_right, read_sentences
-from praat_dualglob.model.files import load_model
 from praat_dualglob.phrasing.grouping import phrased
 from praat_dualglob.phrasing.timing import timed
 from praat_dualglob.phrasing.utterances import read_utterances
@@ -100,24 +97,3 @@ def test_any_words_give_whole_phrases_and_a_rerun_from_our_tiers_gives_the_same(
     aps = [(phrase.start_s, phrase.end_s, phrase.text) for phrase in phrases]
     assert run(track, words=words, dg_AP=aps, dg_syllable=syllables) == phrases
     assert run(track, words=words, dg_AP=aps) == phrases
-
-
-@pytest.fixture(scope="module")
-def sentences(speech):
-    return list(read_sentences(speech, "development", load_model(None)))
-
-
-@pytest.mark.parametrize("tiers", [("word", "phone"), ("word",)])
-def test_junctures_agree_with_the_model_labelled_references(sentences, tiers):
-    assert (
-        mean(right for s in sentences for right in junctures_right(s, phrased(timed(s.voice(*tiers), s.track)).aps))
-        >= 0.92
-    )
-
-
-def test_estimated_syllables_halve_the_error_of_an_even_split(sentences):
-    even = mean(error for s in sentences for error in edge_errors_ms(s, s.voice("AP").units))
-    estimated = mean(
-        error for s in sentences for error in edge_errors_ms(s, phrased(timed(s.voice("AP"), s.track)).aps)
-    )
-    assert estimated < even / 2

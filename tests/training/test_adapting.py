@@ -7,8 +7,9 @@ from praat_dualglob.errors import UsageError
 from praat_dualglob.evaluation.scores import calibration
 from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS
 from praat_dualglob.model.classifier import features_of, pattern_probabilities
-from praat_dualglob.model.files import load_model, model_to_bytes
+from praat_dualglob.model.files import SIMULATED, load_model, model_to_bytes
 from praat_dualglob.model.heads import NEVER, LinearHead
+from praat_dualglob.training import retuning
 from praat_dualglob.training.adapting import adapt_model
 from praat_dualglob.training.data.labelled import Lone
 from praat_dualglob.training.data.simulations import simulate_pairs
@@ -19,7 +20,7 @@ MERGED = {"LHH": "LH", "LLH": "LH"}
 
 @pytest.fixture(scope="module")
 def model():
-    return load_model(device="cpu")
+    return load_model(SIMULATED, device="cpu")
 
 
 @pytest.fixture(scope="module")
@@ -119,6 +120,25 @@ def test_it_follows_boundary_tones_and_labels_longer_than_the_ap(model, simulate
     features = features_of(model.encoder, unseen[unseen.endings == ENDINGS.index("HL%")].contours, model.recipe)
     before, after = (each.ending_head.scores(features).argmax(1) == ENDINGS.index("H%") for each in (model, adapted))
     assert before.mean() < 0.3 < 0.6 < after.mean()
+
+
+def test_fine_tuning_learns_what_the_heads_alone_cannot(model, taught, unseen, monkeypatch):
+    """This laboratory's labels go by loudness, which the encoder was taught to ignore."""
+
+    def theirs(examples):
+        is_loud = np.arange(len(examples)) % 2 == 0
+        values = examples.contours.values.copy()
+        values[:, 4] += np.where(is_loud, 0.3, -0.3)[:, None]
+        is_rise = examples.patterns == PATTERNS.index("LHLH")
+        patterns = np.where(is_rise & is_loud, PATTERNS.index("LHH"), examples.patterns)
+        return replace(examples, contours=replace(examples.contours, values=values), patterns=patterns)
+
+    monkeypatch.setattr(retuning, "FOLDS", 2)
+    monkeypatch.setattr(retuning, "_MOST_PRESENTATIONS", 5000)
+    result, heads = retuning.adapt_fully(model, theirs(taught)), adapt_model(model, theirs(taught))
+    assert result.is_tuned
+    assert result.model.trained_on == set(taught.fingerprints)
+    assert right(result.model, theirs(unseen)).mean() > right(heads.model, theirs(unseen)).mean() + 0.02
 
 
 def test_refusals_say_why(model, taught):
