@@ -1,8 +1,8 @@
 """What every layer passes around: one speaker in one recording, and their APs. Times are on the TextGrid's clock."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from math import inf, nan
 
@@ -106,12 +106,17 @@ class Utterance:
     aps: tuple[AP, ...] = ()
     track: PitchTrack = NO_PITCH
     words: tuple[AP, ...] = ()
+    phones: tuple[Item, ...] = ()  # the aligner's, if they are to be written
+    transcript: tuple[Item, ...] = ()  # stretches with their text, where the words have still to be found
     voice: str = ""  # the name on this speaker's tiers, where a grid has several
     speaker: str = ""
     sex: str = ""
     derived: tuple[str, ...] = ()  # the tiers that the tool works out, there being none of the user's
+    has_word_edges: bool = True  # else each of the `words` is one syllable
     has_ip_ends: bool = False  # the tiers say where IPs end
     unlabelled: tuple[Item, ...] = ()  # stretches of this speaker's speech that no word covers
+    doubts: tuple[tuple[str, str], ...] = ()  # about its tiers as a whole, each with its cause
+    channel: int | None = None  # of the sound, if this speaker was found to have their own
     guessed_s: frozenset[float] = frozenset()  # syllable edges that are only an even split so far
     pooled: SpeakerRange | None = None  # the range over all of the speaker's recordings, if that is to be used
     extremes_hz: tuple[float, float] | None = None  # where the data came min-max scaled, what stands for 0 and 1
@@ -125,6 +130,9 @@ class Utterance:
     def prefix(self) -> str:
         """What goes before the names of this speaker's tiers."""
         return self.voice + SPEAKER_SEPARATOR if self.voice else ""
+
+    def with_units(self, units: Iterable[AP]) -> "Utterance":
+        return replace(self, aps=tuple(units)) if self.aps else replace(self, words=tuple(units))
 
     def pauses_s(self, units: Sequence[AP]) -> list[float]:
         """The silence after each of its words or APs; endless after the last. Speech with no label is no pause."""

@@ -23,7 +23,7 @@ _RECORD = re.compile(
     r"(?: (?P<boundary_tone>[LH]+%|X%\?))?(?: \[(?P<flags>[^\[\]]*)\])?(?P<rest>[^#]*)"
     r"#(?P<span>[0-9a-f]{4})(?P<content>[0-9a-f]{6})"
 )
-_STAMP = re.compile(r" ?(dg-AP|dg-syllable|dg-settings):([0-9a-f]{8}|\{[^{}]*\})")
+_STAMP = re.compile(r" ?(dg-AP|dg-syllable|dg-word|dg-phone|dg-settings):([0-9a-f]{8}|\{[^{}]*\})")
 SETTINGS_STAMP = "dg-settings"
 
 
@@ -38,7 +38,7 @@ class Record(Prediction):
 
     @property
     def symbols(self) -> list[str]:
-        """The points that the tool wrote for this answer."""
+        """The points that the tool wrote for this answer, without any turns of its boundary tone."""
         symbols = list(SYMBOLS.get(self.pattern, ()))
         return [*symbols[:-1], self.boundary_tone] if self.boundary_tone else symbols
 

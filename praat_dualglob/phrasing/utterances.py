@@ -8,18 +8,20 @@ from itertools import pairwise
 from math import inf
 
 from praat_dualglob.errors import DualGlobError
-from praat_dualglob.ktobi.flags import COUNT_GUESSED, NO_SYLLABLES, SYLLABLES_OFF
+from praat_dualglob.ktobi.flags import COUNT_GUESSED, LONG_AP, NO_SYLLABLES, SYLLABLES_OFF
 from praat_dualglob.ktobi.hangul import hangul_syllables
 from praat_dualglob.ktobi.reading import spoken_syllables
 from praat_dualglob.phrasing.syllables import UNKNOWN_SYLLABLE, Syllabifier
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.roles import (
     AP_ROLE,
+    AP_TIER,
     BREAK_ROLE,
     IP_ROLE,
     PHONE_ROLE,
     SYLLABLE_ROLE,
     WORD_ROLE,
+    WORD_TIER,
     Role,
     list_tiers,
     matching_tiers,
@@ -33,6 +35,16 @@ from praat_dualglob.textgrid.tiers import Item, Tier
 from praat_dualglob.utterance import AP, Utterance
 
 _EDGE_TOLERANCE_S = 0.03
+_MOST_SYLLABLES = 14  # of a plausible AP
+_FEWEST_TO_TELL = 6
+_NO_WORDS = (
+    "word edges unknown",
+    "there are syllables but no words, so the APs are less sure. Add a tier of words or sentences.",
+)
+_ODD_PHONES = (
+    "phone tier not understood",
+    "the phone tier's symbols are not known, so our aligner timed the syllables.",
+)
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,13 @@ class SpeakerTiers:
         return None
 
 
+def by_speaker(tiers: Sequence[Tier]) -> dict[str, list[Tier]]:
+    groups: dict[str, list[Tier]] = {}
+    for tier in tiers:
+        groups.setdefault(split_speaker(tier.name)[0], []).append(tier)
+    return groups
+
+
 def tiers_by_speaker(tiers: Sequence[Tier], settings: Settings) -> list[SpeakerTiers]:
     """One entry for each speaker who has an AP or word tier. A grid's only speaker has no name and all its tiers."""
     given = {
@@ -72,22 +91,16 @@ def tiers_by_speaker(tiers: Sequence[Tier], settings: Settings) -> list[SpeakerT
         IP_ROLE: settings.ip_tier,
         BREAK_ROLE: settings.break_tier,
     }
-    groups: dict[str, list[Tier]] = {}
-    for tier in tiers:
-        groups.setdefault(split_speaker(tier.name)[0], []).append(tier)
-    chosen = {role: _named(tiers, groups, role, name) for role, name in given.items() if name}
+    groups = by_speaker(tiers)
+    chosen = {role: named_tiers(tiers, groups, role, name) for role, name in given.items() if name}
     asked = {split_speaker(tier.name)[0] for tier in chosen.get(AP_ROLE) or chosen.get(WORD_ROLE) or []}
-    speakers = [
-        name
-        for name, own in groups.items()
-        if name in asked or usual_tiers(own, AP_ROLE) or usual_tiers(own, WORD_ROLE)
-    ]
+    speakers = [name for name, own in groups.items() if name in asked or _has_units(own)]
     if len(set(speakers) - {""}) < 2:
         return [SpeakerTiers("", tiers, tiers, chosen)]
     return [SpeakerTiers(name, groups[name], tiers, chosen) for name in speakers if not asked or name in asked]
 
 
-def _named(tiers: Sequence[Tier], groups: dict[str, list[Tier]], role: Role, name: str) -> list[Tier]:
+def named_tiers(tiers: Sequence[Tier], groups: dict[str, list[Tier]], role: Role, name: str) -> list[Tier]:
     """The tiers that an option names: in full, by number, or by what follows each speaker's name."""
     found = matching_tiers(tiers, name)
     if not found:
@@ -97,6 +110,11 @@ def _named(tiers: Sequence[Tier], groups: dict[str, list[Tier]], role: Role, nam
     if not found:
         raise no_such_tier(tiers, name, option=role.option)
     return found
+
+
+def _has_units(own: Sequence[Tier]) -> bool:
+    is_aligned = any(split_speaker(tier.name)[1] == WORD_ROLE.derived_name for tier in own)
+    return is_aligned or any(usual_tiers(own, role) for role in (AP_ROLE, WORD_ROLE, SYLLABLE_ROLE))
 
 
 def _is_right_kind(tier: Tier, role: Role) -> bool:
@@ -111,9 +129,16 @@ def read_utterances(tiers: Sequence[Tier], settings: Settings) -> list[Utterance
         return utterances
     chosen = speakers[0].chosen
     empty = chosen.get(AP_ROLE) or usual_tiers(tiers, AP_ROLE) or chosen.get(WORD_ROLE) or usual_tiers(tiers, WORD_ROLE)
-    cause = f'tier {empty[0].number} "{empty[0].name}" has no labelled intervals' if empty else "no AP tier"
+    cause = (
+        f'tier {empty[0].number} "{empty[0].name}" has no labelled intervals'
+        if empty
+        else "no AP tier, and no words or sentences"
+    )
     remedy = "Write each AP's text in its interval, or name another tier" if empty else "Name one"
-    raise DualGlobError(f"{cause}. {list_tiers(tiers)} {remedy} with --ap-tier, or a word tier with --word-tier.")
+    raise DualGlobError(
+        f"{cause}. {list_tiers(tiers)} {remedy} with --ap-tier, --word-tier or --utterance-tier; "
+        "or put a transcript beside the sound."
+    )
 
 
 def join_words(words: Sequence[AP]) -> AP:
@@ -131,8 +156,19 @@ def join_words(words: Sequence[AP]) -> AP:
 def _read_utterance(tiers: SpeakerTiers) -> Utterance:
     ap_tier, syllable_tier, break_tier = tiers.find(AP_ROLE), tiers.find(SYLLABLE_ROLE), tiers.find(BREAK_ROLE)
     words = _spoken(tiers, WORD_ROLE, needed=ap_tier is None)
+    # A tier is what it holds, whatever its name or an option says.
+    if ap_tier and not ap_tier.name.endswith(AP_TIER) and _are_syllables(Spoken(ap_tier.items)):
+        ap_tier, syllable_tier = None, syllable_tier or ap_tier
+    if _are_syllables(words) and (word_tier := tiers.find(WORD_ROLE)) and not word_tier.name.endswith(WORD_TIER):
+        words, syllable_tier = Spoken(()), syllable_tier or word_tier
+    doubts = []
+    if has_no_words := bool(syllable_tier and not ap_tier and not words.items):
+        words = Spoken(syllable_tier.items if syllable_tier else ())
+        doubts.append(_NO_WORDS)
     spans = Spoken(ap_tier.items).items if ap_tier else words.items
     syllabifier = Syllabifier(_spoken(tiers, PHONE_ROLE, needed=syllable_tier is None))
+    if not syllabifier.understands_phones and not syllable_tier:
+        doubts.append(_ODD_PHONES)
     if syllable_tier:
         syllables = Spoken(syllable_tier.items)
     else:
@@ -150,8 +186,10 @@ def _read_utterance(tiers: SpeakerTiers) -> Utterance:
         fitted = _fit(span, own or syllabifier.split(label))
         if any(syllable.text == UNKNOWN_SYLLABLE for syllable in fitted):
             flags += (COUNT_GUESSED,)
-        # Praat leaves the text behind when a person moves or adds a boundary.
-        stale = ours and len(spoken_syllables(span.text)) != len(fitted)
+        if len(fitted) > _MOST_SYLLABLES:
+            flags += (LONG_AP,)
+        # Praat leaves the text behind when a person moves or adds a boundary, and joins two texts with no space.
+        stale = ours and (len(spoken_syllables(span.text)) != len(fitted) or _lacks_spaces(span, words))
         text = _hangul_text(label, words, fitted) if stale or not hangul_syllables(span.text) else ""
         units.append(AP(span.start_s, span.end_s, text or span.text, fitted, flags=flags))
 
@@ -173,9 +211,24 @@ def _read_utterance(tiers: SpeakerTiers) -> Utterance:
         derived=tuple(
             role.derived_name for role, tier in ((AP_ROLE, ap_tier), (SYLLABLE_ROLE, syllable_tier)) if not tier
         ),
+        doubts=tuple(doubts),
+        has_word_edges=not has_no_words,
         has_ip_ends=bool(ip_tier or breaks),
         guessed_s=frozenset(syllabifier.guessed_s),
     )
+
+
+def _are_syllables(spoken: Spoken) -> bool:
+    """Single syllables that mostly touch. A list of short words has pauses."""
+    items = spoken.items
+    if len(items) < _FEWEST_TO_TELL or any(len(hangul_syllables(item.text)) != 1 for item in items):
+        return False
+    return 2 * sum(after.start_s - item.end_s < _EDGE_TOLERANCE_S for item, after in pairwise(items)) > len(items)
+
+
+def _lacks_spaces(span: Item, words: Spoken) -> bool:
+    texts = [word.text for word in words.within(span)]
+    return span.text != " ".join(texts) and span.text.replace(" ", "") == "".join(texts)
 
 
 def _with_split_parts(spans: Sequence[Item], words: Spoken, syllables: Spoken) -> list[Item]:

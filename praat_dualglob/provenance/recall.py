@@ -25,6 +25,7 @@ from praat_dualglob.settings import (
     OF_CORPUS,
     OPTIONS,
     READING,
+    RECORDED,
     TIERS,
     TRACKERS,
     Settings,
@@ -33,10 +34,10 @@ from praat_dualglob.settings import (
 )
 from praat_dualglob.storage.saving import write_atomically
 from praat_dualglob.textgrid.tiers import Tier
-from praat_dualglob.utterance import SpeakerRange
+from praat_dualglob.utterance import SpeakerRange, Utterance
 
 RESET = "--reset-settings"
-_STAMPED = (*TIERS, "channel", *LABELLING)
+_STAMPED = (*TIERS, "channel", *LABELLING, "phones")
 _DIGEST_DIGITS = 12
 _MOST_FRAMES = 1000  # More changes no label, and would change every stamp of a speaker with each new file.
 _models: dict[str, Path] = {}  # by digest, those that this process has stamped
@@ -53,7 +54,7 @@ def recall(
     """
     runs = (current_runs(out, inherited=False) if out else []) or [run for path in paths for run in current_runs(path)]
     given = replace(given, audio=given.audio or recorded_sounds(paths))
-    return _filled(given, runs, [*READING, *(LABELLING if labels else ["pitch"])], is_strict=labels and relabels)
+    return _filled(given, runs, RECORDED if labels else [*READING, "pitch"], is_strict=labels and relabels)
 
 
 def with_tracker_of(recipe: Recipe, given: Settings) -> Settings:
@@ -70,7 +71,7 @@ def grid_settings(tiers: Sequence[Tier], path: Path | None, given: Settings) -> 
     is_recorded = any(tier.name.endswith(CONFIDENCE_TIER) for tier in tiers)
     runs = current_runs(path) if path and not any(_stamp(tiers, prefix) for prefix in prefixes) else []
     runs = [run for run in runs if not is_recorded or run.version == _WITHOUT_STAMPS]
-    settings = _filled(given, runs, [name for name in (*READING, *LABELLING) if name not in OF_CORPUS], is_strict=True)
+    settings = _filled(given, runs, [name for name in RECORDED if name not in OF_CORPUS], is_strict=True)
     if not given.reset_settings:
         settings = replace(settings, open=settings.open | {"speaker"})
     return stamped_settings(settings, tiers, path.parent if path else Path())
@@ -149,7 +150,7 @@ def _shown(name: str, value: object) -> str:
     return f'{option} "{value}"' if " " in str(value) else f"{option} {value}" if value else f"no {option}"
 
 
-def settings_stamp(settings: Settings, model_digest: str, pooled: SpeakerRange | None) -> str:
+def settings_stamp(settings: Settings, model_digest: str, utterance: Utterance) -> str:
     """What a rerun on this TextGrid alone needs, or nothing under the defaults. It holds no path."""
     values = {name: int(value) if value is True else value for name, value in settings.given(_STAMPED).items() if value}
     if settings.method == TRACKERS[0]:
@@ -157,8 +158,10 @@ def settings_stamp(settings: Settings, model_digest: str, pooled: SpeakerRange |
     if settings.model:
         values |= {"model": settings.model.name, "sha256": model_digest[:_DIGEST_DIGITS]}
         _models[model_digest[:_DIGEST_DIGITS]] = settings.model.absolute()
-    if pooled:
-        *heights_st, frames = astuple(pooled)
+    if utterance.channel:
+        values["found_channel"] = utterance.channel
+    if utterance.pooled:
+        *heights_st, frames = astuple(utterance.pooled)
         values["range"] = ",".join([*(f"{each:.1f}" for each in heights_st), str(min(frames, _MOST_FRAMES))])
     return "{" + urlencode(values, safe=",", quote_via=quote, errors="replace") + "}" if values else ""
 
@@ -186,6 +189,12 @@ def stamped_range(settings: Settings, tiers: Sequence[Tier], prefix: str) -> Spe
         if "speaker" in settings.open and isfinite(lowest + median + highest + span + frames):
             return SpeakerRange(lowest, median, highest, span, int(frames))
     return None
+
+
+def stamped_channel(tiers: Sequence[Tier], prefix: str) -> int | None:
+    """The channel on which this speaker was found."""
+    channel = _stamp(tiers, prefix).get("found_channel", "")
+    return int(channel) if channel.isdecimal() else None
 
 
 def _stamp(tiers: Sequence[Tier], prefix: str) -> dict[str, str]:

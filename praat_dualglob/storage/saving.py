@@ -23,6 +23,7 @@ from praat_dualglob.storage.names import fold
 
 BACKUP_FOLDER = ".dualglob-backups"
 _CHANGED = "was changed by something else during this run, so it is left as it is now. Run again."
+_PATIENCE_S = 60  # for a lock, which a suspended run may hold
 _TEMPORARY = ".dualglob-{}{}.tmp"  # with the number of its lock, and a random one
 
 
@@ -177,7 +178,7 @@ def _lock(number: str) -> Iterator[None]:
 
     with ExitStack() as stack:
         with suppress(OSError):
-            stack.enter_context(FileLock(cache_folder() / "locks" / number, poll_interval=0.002))
+            stack.enter_context(FileLock(cache_folder() / "locks" / number, _PATIENCE_S, poll_interval=0.002))
         yield
 
 

@@ -12,7 +12,8 @@ import numpy as np
 import soxr
 from parselmouth import Sound
 
-from praat_dualglob.alignment import align_text, hear
+from praat_dualglob.alignment.hearing import hear
+from praat_dualglob.alignment.words import align_text
 from praat_dualglob.audio.sound import open_audio
 from praat_dualglob.contours.inputs import pitch_histogram, speaker_range
 from praat_dualglob.errors import DualGlobError

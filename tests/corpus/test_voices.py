@@ -72,7 +72,7 @@ def test_silence_is_no_ap(silence):
         ("gamja", "g a m j a k eo", [(0, "감"), (0.3, "자"), (0.5, "커")]),
         ("16", "ɕʰ i m ɲ j u k̚", [(0, "십"), (0.3, "육")]),
         ("2", "t u ɭ", [(0, "이")]),
-        ("2개", "ㅇ ㅣ ㄱ ㅐ ㅇ ㅣ", [(0, "이"), (0.2, "갱"), (0.5, "이")]),
+        ("2개", "ㅇ ㅣ ㄱ ㅐ ㅇ ㅣ", [(0, "이"), (0.2, "개"), (0.4, "이")]),
         ("<unk>", "k w ɐ j ʌ n", [(0, "과"), (0.3, "연")]),
     ],
 )
@@ -175,7 +175,7 @@ def test_a_repeated_name_matters_only_where_the_tier_is_needed():
         (
             [("phones", even("a")), ("notes", [])],
             {},
-            r"no AP tier\. Tiers here: 1 phones, 2 notes\. Name one with --ap-tier",
+            r"no AP tier, and no words or sentences\. Tiers here: 1 phones, 2 notes\. Name one with --ap-tier",
         ),
         ([("AP", even("sil"))], {}, 'tier 1 "AP" has no labelled intervals'),
         ([("AP", [(1, 1, "LHa")])], {}, 'tier 1 "AP" has no labelled intervals'),

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from praat_dualglob.phrasing.grouping import phrased
-from praat_dualglob.phrasing.timing import timed
 from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.settings import Settings
