@@ -6,16 +6,17 @@ from praat_dualglob.cli.printing import progress_bar, warn
 from praat_dualglob.errors import UsageError
 from praat_dualglob.evaluation.scores import calibration, macro_f1
 from praat_dualglob.model.classifier import Model
-from praat_dualglob.model.files import load_model
-from praat_dualglob.training.adapting import Adaptation, HeldOut, adapt_model, check_adaptable
+from praat_dualglob.model.files import NAMED_MODELS, load_model
+from praat_dualglob.training.adapting import Adaptation, HeldOut, check_adaptable
 from praat_dualglob.training.data.labelled import LabelledData
 from praat_dualglob.training.examples import Examples
+from praat_dualglob.training.retuning import adapt_fully
 
 
 def starting_model(start: str, device: str) -> Model:
-    path = None if start == "default" else Path(start).expanduser()
-    if path and not path.is_file():
-        raise UsageError(f"--from {start}: no such model file. Use --from default for the shipped model.")
+    path = NAMED_MODELS.get(start) or Path(start).expanduser()
+    if not path.is_file():
+        raise UsageError(f"--from {start}: no such model file. Use --from default or simulated for a shipped model.")
     model = load_model(path, device=device)
     check_adaptable(model.recipe)
     return model
@@ -23,7 +24,7 @@ def starting_model(start: str, device: str) -> Model:
 
 def adapt(model: Model, examples: Examples, data: LabelledData, *, seed: int, quiet: bool) -> Model:
     with progress_bar("Adapting", quiet=quiet) as progress:
-        result = adapt_model(model, examples, seed=seed, selected=data.selected, lone=data.lone, on_progress=progress)
+        result = adapt_fully(model, examples, seed=seed, selected=data.selected, lone=data.lone, on_progress=progress)
     if not quiet:
         _print_result(result, model, examples, data)
     if data.lone and not data.lone.has_counts:
@@ -48,6 +49,8 @@ def _print_result(result: Adaptation, model: Model, examples: Examples, data: La
     _print_scores("Patterns", result.patterns)
     if result.endings:
         _print_scores("Boundary tones", result.endings)
+    if result.is_tuned:
+        print("The encoder was fine-tuned too, since that did better than moving the heads alone.")
     if len(result.patterns.labels) < len(examples):
         print("Not scored: APs that the starting model had learned from, or with more letters than syllables.")
     if data.lone:
