@@ -54,7 +54,9 @@ class Settings:
         str, "", "The pitch tracker.  [default: as recorded, or pyin]", "Pitch tracker", TRACKERS
     )
     ignore_text: bool | None = _option(bool, "", "Use pitch and syllable times only, not the onset.", "Use text")
-    model: Path | None = _option(Path, "FILE", "A model made by `train`, not the shipped one.", "Model file")
+    model: Path | None = _option(
+        Path, "simulated|FILE", "The model that learned from no one's speech, or one made by `train`.", "Model file"
+    )
     phones: bool | None = _option(bool, "", "Also write the aligner's phones, as dg-phone.")
     force: bool | None = _option(bool, "", "Drop people's changes to the dg- tiers, except dg-blind.")
     reset_settings: bool | None = _option(bool, "", "Do not use the settings that annotate recorded.")

@@ -35,12 +35,14 @@ def columns(f0_points: int = 0) -> list[str]:
         *(f"p_{pattern}" for pattern in PATTERNS),
         *(f"{slot}_{measure}" for slot in _SLOTS for measure in ("time", "hz", "st")),
         *(f"f0_{number}" for number in range(1, f0_points + 1)),
+        *("ap_id", "ip_id", "boundary_confidence", "phrasing_confidence"),
     ]
 
 
 def table_rows(annotation: Annotation, recording: Recording, *, f0_points: int = 0) -> list[list[Cell]]:
     """The cells of `columns(f0_points)` for each AP; None is a missing value."""
-    rows = []
+    rows: list[list[Cell]] = []
+    ips = 0
     for utterance in annotation.utterances:
         speaker, sex = utterance.voice or recording.speaker, recording.speaker_of(utterance.voice)[1]
         own = [_row(ap, recording.name, speaker, sex) for ap in utterance.aps]
@@ -50,7 +52,12 @@ def table_rows(annotation: Annotation, recording: Recording, *, f0_points: int =
                 step_s = (ap.end_s - ap.start_s) / f0_points
                 times_s = [ap.start_s + (n + 0.5) * step_s for n in range(f0_points)]
                 row += [round(hz, 1) if isfinite(hz) else None for hz in pitch_at(utterance.track, clean, ap, times_s)]
-        rows += own
+        starts_ip = True
+        for ap, row in zip(utterance.aps, own, strict=True):
+            ips, starts_ip = ips + starts_ip, bool(ap.ip_final)
+            assert ap.prediction
+            chances = (ap.prediction.boundary_confidence, ap.prediction.phrasing_confidence)
+            rows.append([*row, len(rows) + 1, ips, *(each and round(each, 4) for each in chances)])
     return rows
 
 
@@ -124,7 +131,7 @@ def data_frame(rows: Sequence[Sequence[Cell]], f0_points: int) -> "pd.DataFrame"
 
 
 def _number_type(name: str) -> object:
-    if name == "syllables":
+    if name in ("syllables", "ap_id", "ip_id"):
         return np.int64
-    is_measure = name.startswith(("p_", "f0_")) or name.endswith(("_time", "_hz", "_st"))
-    return np.float64 if is_measure or name in ("start", "end", "confidence") else None
+    is_measure = name.startswith(("p_", "f0_")) or name.endswith(("_time", "_hz", "_st", "confidence"))
+    return np.float64 if is_measure or name in ("start", "end") else None

@@ -9,7 +9,7 @@ form Annotate AP tones
         option praat
     comment Untick for learners and other dialects, to ignore the first consonant
     boolean Use_text 1
-    comment Leave this empty for the model that comes with the plugin
+    comment Empty for the usual model; or type simulated, or choose your own
     infile Model_file
 endform
 

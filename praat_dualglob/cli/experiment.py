@@ -110,13 +110,15 @@ def command(
         quiet=quiet,
     )
 
-    from praat_dualglob.experiments.running import run_experiment
+    from praat_dualglob.experiments.running import on_device, run_experiment
     from praat_dualglob.experiments.tables import as_markdown
     from praat_dualglob.model.recipe import PAPER
+    from praat_dualglob.training.heads import check_head
 
+    check_head("lightgbm")
     examples = load_examples(data, PAPER, quiet=quiet)
     if not quiet:
-        print(*protocol.describe(len(examples)), sep="\n", flush=True)
+        print(*on_device(protocol, device).describe(len(examples)), sep="\n", flush=True)
     marks = {"speakers": split == Split.speaker, "balanced": class_balanced, "quick": quick}
     try:
         with progress_bar("Training", quiet=quiet) as progress:

@@ -157,7 +157,9 @@ def _set_up(device: str, jobs: int | None) -> None:
 
 def _chosen_recipe(name: str | None, head: str | None, syllable_count: bool | None) -> "Recipe":
     from praat_dualglob.model.recipe import RECIPES
+    from praat_dualglob.training.heads import check_head
 
+    check_head(str(head))
     recipe = RECIPES[name or RecipeName.default]
     counts = recipe.syllable_count if syllable_count is None else syllable_count
     return replace(recipe, head=str(head or recipe.head), syllable_count=counts)

@@ -6,7 +6,7 @@ from praat_dualglob.cli.printing import progress_bar, warn
 from praat_dualglob.errors import UsageError
 from praat_dualglob.evaluation.scores import calibration, macro_f1
 from praat_dualglob.model.classifier import Model
-from praat_dualglob.model.files import NAMED_MODELS, load_model
+from praat_dualglob.model.files import load_model, model_path
 from praat_dualglob.training.adapting import Adaptation, HeldOut, check_adaptable
 from praat_dualglob.training.data.labelled import LabelledData
 from praat_dualglob.training.examples import Examples
@@ -14,7 +14,7 @@ from praat_dualglob.training.retuning import adapt_fully
 
 
 def starting_model(start: str, device: str) -> Model:
-    path = NAMED_MODELS.get(start) or Path(start).expanduser()
+    path = model_path(Path(start).expanduser())
     if not path.is_file():
         raise UsageError(f"--from {start}: no such model file. Use --from default or simulated for a shipped model.")
     model = load_model(path, device=device)

@@ -101,6 +101,7 @@ def summarise(cells: list[Cell], output: str = OWN, among: NDArray[np.bool_] | b
 def cells_of(system: System, examples: Examples, protocol: Protocol, folder: Path) -> list[Cell]:
     """A fold is left out if it gives the system nothing to test on, or only one pattern to learn."""
     digest = sha256(f"{__version__} {system.under(protocol)} {protocol.scored_epochs} {protocol.width}".encode())
+    digest.update(protocol.device.encode())
     for array in (*vars(examples.contours).values(), examples.patterns, examples.endings, examples.first_tones):
         digest.update(array.tobytes())
     own = examples.sexes == system.sex if system.sex else np.ones(len(examples), bool)

@@ -17,12 +17,13 @@ class Protocol:
     width: float = 1.0  # the share of each layer's channels, and of MiniRocket's kernels
     most_aps: int | None = None  # of larger data, take a random sample
     bfloat16: bool = False
+    device: str = "cpu"
 
     def describe(self, aps: int) -> list[str]:
         """The protocol in sentences, and then all that it cuts from the paper's for data of this size."""
         kind = "stratified folds" if self.split == "stratified" else "folds with speakers held out"
         balance = " Training is class-balanced." if self.class_balanced else ""
-        precision = " Networks train in bfloat16." if self.bfloat16 else ""
+        precision = f" Networks train on {self.device.upper()} in {'bfloat16' if self.bfloat16 else 'float32'}."
         paper, cuts = Protocol(), []
         if self.most_aps and self.most_aps < aps:
             cuts.append(f"a random {self.most_aps:,} of {aps:,} APs")

@@ -1,7 +1,7 @@
 """Run a named experiment, and write its tables and figures."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from praat_dualglob.model.encoder import choose_device
 from praat_dualglob.model.recipe import DEFAULT, PAPER, Recipe
 from praat_dualglob.storage.outputs import write_output
 from praat_dualglob.training.examples import Examples
+from praat_dualglob.training.objective import uses_bfloat16
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ def run_experiment(
     """`examples_for` gives the same APs for every recipe. File names begin with `stem`, or else the name."""
     stem, everything = stem or name, examples_for(PAPER)
     _check_data(name, everything)
+    protocol = on_device(protocol, device)
     counts = {"cells": 0, "trained": 0}
 
     @cache
@@ -86,6 +88,12 @@ def run_experiment(
             page.append(f"## {result.title}\n\n![{result.title}]({files[-1].name})")
     files.insert(0, write_file(out / f"{stem}.md", ("\n\n".join(page) + "\n").encode()))
     return Outcome(tables, files, list(filter(None, remarks)), **counts)
+
+
+def on_device(protocol: Protocol, name: str) -> Protocol:
+    """With the device and precision that will be used, since both change the results."""
+    device = choose_device(name)
+    return replace(protocol, device=device.type, bfloat16=uses_bfloat16(device, on_cpu=protocol.bfloat16))
 
 
 def _check_data(name: str, examples: Examples) -> None:

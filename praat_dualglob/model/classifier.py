@@ -67,7 +67,7 @@ class Model:
         return replace(utterance, aps=decide(utterance, evidence, clean, voice, recipe))
 
     def _phrase(self, utterance: Utterance) -> tuple[Utterance, Sequence[float | None]]:
-        if self.phraser and not utterance.aps:
+        if self.phraser and not utterance.aps and utterance.has_word_edges:  # It learned from whole words.
             return self.phraser.phrase(utterance)
         utterance = phrased(utterance)
         return utterance, [None] * len(utterance.aps)

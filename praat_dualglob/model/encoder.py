@@ -90,15 +90,22 @@ def _normalise_valid(hidden: Tensor, valid: Tensor, norm: Any) -> Tensor:
     return centred * (norm.weight * (variance + norm.eps).rsqrt())[:, None] + norm.bias[:, None]
 
 
-def choose_device(name: str = "auto") -> torch.device:
-    """`auto` is CUDA or MPS where present, else the CPU."""
+def choose_device(name: str = "auto", *, trains: bool = True) -> torch.device:
+    """`auto` is a GPU where present, else the CPU. An Apple GPU never trains: its batch norm gives wrong gradients."""
     present: dict[str, Callable[[], bool]] = {
         "cuda": torch.cuda.is_available,
-        "mps": torch.backends.mps.is_available,
+        "mps": lambda: not trains and torch.backends.mps.is_available(),
         "cpu": lambda: True,
     }
     if name == "auto":
         name = next(kind for kind, is_present in present.items() if is_present())
+    elif name == "mps" and trains:
+        raise UsageError("PyTorch can give wrong weights when it trains on an Apple GPU. Leave out --device.")
+    elif name == "cuda" and torch.version.cuda is None:
+        raise UsageError(
+            "this PyTorch was built without CUDA, as pip's is on Windows. Leave out --device, or install the build "
+            "for your card from https://pytorch.org/get-started/locally/."
+        )
     elif name not in present or not present[name]():
         raise UsageError(f"this computer has no {name} device that PyTorch can use. Leave out --device.")
     return torch.device(name)

@@ -35,6 +35,15 @@ _FIRST_LABEL_SETS = {"patterns": sorted(PATTERNS), "endings": ["", "L%", "H%", "
 _FINGERPRINT_BYTES = 6
 
 
+def model_path(path: Path | None) -> Path:
+    """A shipped model goes by its name, unless a file has that name."""
+    return SHIPPED if path is None else NAMED_MODELS[path.name] if is_named(path) else path
+
+
+def is_named(path: Path) -> bool:
+    return str(path) in NAMED_MODELS and not path.is_file()
+
+
 def model_to_bytes(model: Model) -> bytes:
     arrays: dict[str, Any] = {f"encoder.{name}": value for name, value in model.encoder.state.items()}
     for role, head in (("pattern", model.pattern_head), ("ending", model.ending_head), ("phraser", model.phraser)):
@@ -47,7 +56,7 @@ def model_to_bytes(model: Model) -> bytes:
 
 def read_recipe(path: Path | None = None) -> Recipe:
     """The recipe of a model file, or of the shipped model."""
-    path = path or SHIPPED
+    path = model_path(path)
     with _reading(path), safe_open(path, "numpy") as file:
         about = json.loads(file.metadata()[_KEY])
         if about["format"] > FORMAT_VERSION:
@@ -66,7 +75,7 @@ def read_recipe(path: Path | None = None) -> Recipe:
 
 def load_model(path: Path | None = None, *, device: str = "auto") -> Model:
     """A model file, or the shipped model. It needs torch only for padded contours, or if `device` names a GPU."""
-    path = path or SHIPPED
+    path = model_path(path)
     recipe = read_recipe(path)
     with _reading(path):
         raw = path.read_bytes()
@@ -110,6 +119,7 @@ def cached_recipe(path: Path | None) -> Recipe:
 def _version(path: Path | None) -> tuple[Path, object]:
     if path is None:
         return SHIPPED, None
+    path = model_path(path)
     status = path.stat() if path.is_file() else None
     return path.absolute(), status and (status.st_ino, status.st_size, status.st_mtime_ns)
 
@@ -125,8 +135,9 @@ def _recipe(path: Path, _version: object) -> Recipe:
 
 
 def model_digest(path: Path | None) -> str:
-    with _reading(path or SHIPPED):
-        return sha256((path or SHIPPED).read_bytes()).hexdigest()
+    path = model_path(path)
+    with _reading(path):
+        return sha256(path.read_bytes()).hexdigest()
 
 
 def _in_torch(path: Path, recipe: Recipe, checked: ArrayEncoder, device: str) -> "Encoder":
@@ -135,7 +146,7 @@ def _in_torch(path: Path, recipe: Recipe, checked: ArrayEncoder, device: str) ->
 
     with _reading(path):
         encoder = encoder_from(recipe.contour.channels, recipe.encoder, checked.state)
-    return encoder.to(choose_device(device)).eval()
+    return encoder.to(choose_device(device, trains=False)).eval()
 
 
 def _part(arrays: dict[str, Any], role: str) -> dict[str, Any]:

@@ -46,6 +46,11 @@ _AFFIX = re.compile(
         인 이다 이고 이며 이라 이라고 이라는 라고 라는 이었다 입니다 입니까 이에요 예요 에요"""
     )
 )
+# Endings that are words too, so that what stands before them decides.
+_ENDING_OR_WORD = re.compile(_any_of("어 아 야 지 면 게 기 다 어서 아서 니까 으니까 하고"))
+_WHOLE_WORD = re.compile(".+[은는을를]")
+_OTHER_VERB_END = re.compile(".+(?:야|구나|[는은떤]지)")
+_NEIGHBOURS = 6  # words on each side, among which another split shows a tokeniser's work
 _BOUND_NOUN = re.compile(
     _any_of("것 거 수 줄 데 바 뿐 듯 적 리 지 척 채 만큼 대로 따름 터 때 김 편 법 중 분 쪽 뻔 만")
     + _PARTICLES
@@ -82,6 +87,12 @@ _CONJUNCTION = re.compile(
     )
 )
 
+# Where only syllables are known: those that seldom begin a word, and pairs that are seldom two words.
+_INNER_SYLLABLE = re.compile("[는을를은의에들님며죠요던었았였겠께럼른린랑러려르리로라래록면서게고]")
+_INNER_PAIR = re.compile(
+    _any_of("습니 니다 니까 으로 부터 까지 지만 는데 한테 보다 이다 이나 들이 들도 들과 에도 서도 하다 한다 는다")
+)
+
 # Auxiliary verbs, each after the ending that it needs.
 _AUXILIARIES = [
     (re.compile(ending), re.compile(verb))
@@ -114,8 +125,11 @@ def bonds(words: Sequence[str]) -> list[Bond]:
     """The tie at each juncture. A word whose endings were split off is judged whole, as it would be written."""
     whole = [_EDGE_MARKS.sub("", word) for word in words]
     affixes = [False] * len(words)
+    pieces = list(whole)
     for index in range(1, len(words)):
-        affixes[index] = not _PUNCTUATION.search(words[index - 1]) and _is_affix(whole[index - 1], whole[index])
+        affixes[index] = not _PUNCTUATION.search(words[index - 1]) and (
+            _is_affix(whole[index - 1], whole[index]) or _is_ending(whole[index - 1], pieces, index)
+        )
         if affixes[index]:
             whole[index] = whole[index - 1][-_LONGEST_WORD:] + whole[index]
     for index in range(len(words) - 1, 0, -1):
@@ -125,6 +139,19 @@ def bonds(words: Sequence[str]) -> list[Bond]:
         Bond.AFFIX if affix else Bond.PUNCTUATED if _PUNCTUATION.search(word) else _bond(left, right)
         for word, affix, (left, right) in zip(words, affixes[1:], pairwise(whole), strict=False)
     ]
+
+
+def syllable_bonds(syllables: Sequence[str]) -> list[Bond]:
+    """Where word edges are unknown. A word is likely to end after a particle or an ending."""
+    ties = []
+    for before, left, right in zip(["", *syllables], syllables, syllables[1:], strict=False):
+        is_stem = letters(left)[2] in ("ㅆ", "ㄶ", "ㅀ") or (right == "니" and letters(left)[2] == "ㅂ")
+        if is_stem or _INNER_SYLLABLE.fullmatch(right) or _INNER_PAIR.fullmatch(left + right):
+            ties.append(Bond.AFFIX)
+        else:
+            is_end = _MARKED.fullmatch(before + left) or _CLAUSE_END.fullmatch(f"-{before}{left}")
+            ties.append(Bond.NONE if is_end else Bond.CLOSE)
+    return ties
 
 
 def _is_affix(left: str, right: str) -> bool:
@@ -138,6 +165,19 @@ def _is_affix(left: str, right: str) -> bool:
     ):  # also "this", "go" and "come"; the particle's form depends on its noun's last sound
         return bool(coda) == (right == "이") and not _MARKED.fullmatch(left)
     return bool(_AFFIX.fullmatch(right))
+
+
+def _is_ending(left: str, pieces: Sequence[str], index: int) -> bool:
+    right = pieces[index]
+    if not _ENDING_OR_WORD.fullmatch(right):
+        return False
+    near = pieces[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS]
+    if index == len(pieces) - 1 or any(map(_AFFIX.fullmatch, near)):
+        return not _WHOLE_WORD.fullmatch(left)
+    if right == "다":  # "all" is far commoner than a lone split
+        return len(left) == 1 and left not in "왜뭐좀또더안못그저너난넌건걸게날널뭘"
+    closed = (_MARKED, _CLAUSE_END, _CONJUNCTION, _NEGATION, _SHORT_ADVERB, _WH_WORD, _OTHER_VERB_END)
+    return not any(words.fullmatch(left) for words in closed) and not _is_clitic(left, right)
 
 
 @lru_cache(maxsize=4096)

@@ -13,7 +13,7 @@ from math import inf, log
 from praat_dualglob.contours.cleaning import clean_pitch
 from praat_dualglob.ktobi.hangul import expected_first_tone
 from praat_dualglob.phrasing.cues import Cues, measure_cues
-from praat_dualglob.phrasing.grammar import Bond, bonds
+from praat_dualglob.phrasing.grammar import Bond, bonds, syllable_bonds
 from praat_dualglob.phrasing.segments import PAUSE_S, onset_kind
 from praat_dualglob.phrasing.utterances import join_words
 from praat_dualglob.utterance import AP, Utterance
@@ -49,10 +49,11 @@ def phrased(utterance: Utterance) -> Utterance:
     words, track = utterance.words, utterance.track
     if utterance.aps or len(words) < 2:
         return replace(utterance, aps=utterance.units)
-    ties = bonds([word.text for word in words])
+    ties = (bonds if utterance.has_word_edges else syllable_bonds)([word.text for word in words])
     margins = edge_margins(words, ties, measure_cues(words, track, clean_pitch(track, words)))
     stops = [0, *(count for count, margin in enumerate(margins, 1) if margin > 0), len(words)]
-    return replace(utterance, aps=tuple(join_words(words[first:stop]) for first, stop in pairwise(stops)))
+    space = " " if utterance.has_word_edges else ""
+    return replace(utterance, aps=tuple(join_words(words[first:stop], space) for first, stop in pairwise(stops)))
 
 
 def edge_margins(words: Sequence[AP], ties: Sequence[Bond], cues: Cues) -> list[float]:

@@ -141,15 +141,17 @@ def read_utterances(tiers: Sequence[Tier], settings: Settings) -> list[Utterance
     )
 
 
-def join_words(words: Sequence[AP]) -> AP:
+def join_words(words: Sequence[AP], space: str = " ") -> AP:
     """The AP that these neighbouring words make up."""
+    syllables = tuple(syllable for word in words for syllable in word.syllables)
+    flags = [flag for word in words for flag in word.flags if flag != LONG_AP]
     return AP(
         words[0].start_s,
         words[-1].end_s,
-        " ".join(word.text for word in words),
-        tuple(syllable for word in words for syllable in word.syllables),
+        space.join(word.text for word in words),
+        syllables,
         words[-1].ip_final,
-        tuple(dict.fromkeys(flag for word in words for flag in word.flags)),
+        tuple(dict.fromkeys(flags + [LONG_AP] * (len(syllables) > _MOST_SYLLABLES))),
     )
 
 
@@ -203,7 +205,8 @@ def _read_utterance(tiers: SpeakerTiers) -> Utterance:
     if breaks and not ap_tier and units:
         ends = _units_ending_at(units, [time_s for time_s, index in breaks if index >= 2])
         stops = [index + 1 for index, unit in enumerate(units[:-1]) if index in ends or unit.ip_final]
-        units = [join_words(units[first:stop]) for first, stop in pairwise([0, *stops, len(units)])]
+        space = "" if has_no_words else " "
+        units = [join_words(units[first:stop], space) for first, stop in pairwise([0, *stops, len(units)])]
     has_aps = bool(ap_tier or breaks)
     return Utterance(
         aps=tuple(units) if has_aps else (),

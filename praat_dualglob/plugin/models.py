@@ -8,7 +8,7 @@ from praat_dualglob.model.classifier import Model
 from praat_dualglob.model.files import load_model
 from praat_dualglob.model.recipe import DEFAULT
 from praat_dualglob.plugin.folders import problem_lines
-from praat_dualglob.plugin.forms import given_settings
+from praat_dualglob.plugin.forms import chosen_model, given_settings
 from praat_dualglob.plugin.messages import Instruction, Request, info
 from praat_dualglob.provenance.recall import recall, recalled_line, with_tracker_of
 from praat_dualglob.training.checkpoints import check_model_path, checkpoint_path, save_model
@@ -25,7 +25,7 @@ def make_model(request: Request) -> list[Instruction]:
     check_model_path(out)
     if not (label_tier := request.text("label_tier")):
         raise UsageError("no label tier was given. Name the tier that holds your patterns.")
-    start = load_model(request.file("start")) if request.text("adapt") == "1" else None
+    start = load_model(chosen_model(request, "start")) if request.text("adapt") == "1" else None
     settings = recall(
         [folder], with_tracker_of(start.recipe if start else DEFAULT, given_settings(request)), labels=False
     )

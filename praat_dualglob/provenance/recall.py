@@ -16,7 +16,7 @@ from praat_dualglob.errors import DualGlobError, UsageError
 from praat_dualglob.labels.ownership import stamps_of
 from praat_dualglob.labels.reading import CONFIDENCE_TIER, annotated_prefixes
 from praat_dualglob.labels.record import SETTINGS_STAMP
-from praat_dualglob.model.files import model_digest, read_recipe
+from praat_dualglob.model.files import is_named, model_digest, read_recipe
 from praat_dualglob.model.recipe import DEFAULT, Recipe
 from praat_dualglob.pitch.track import TrackerSettings
 from praat_dualglob.provenance.record import RecordedRun, current_runs, recorded_model, recorded_sounds, runs_behind
@@ -133,6 +133,8 @@ def _find(name: str, file_name: str, path: str | None, folder: Path, digest: str
     """Where the file was or, if the corpus has moved or only its name is known, near `folder`."""
     if path and os.path.isfile(path):  # noqa: PTH113 (Path's own can raise)
         return Path(path)
+    if name == "model" and not path and is_named(Path(file_name)):
+        return Path(file_name)
     for near in (each / Path(file_name).name for each in (folder, *folder.parents[:2], Path.cwd())):
         with suppress(OSError, ValueError):
             if near.is_file() and sha256(near.read_bytes()).hexdigest().startswith(digest):
@@ -155,7 +157,9 @@ def settings_stamp(settings: Settings, model_digest: str, utterance: Utterance) 
     values = {name: int(value) if value is True else value for name, value in settings.given(_STAMPED).items() if value}
     if settings.method == TRACKERS[0]:
         values.pop("pitch", None)
-    if settings.model:
+    if settings.model and is_named(settings.model):  # whose weights change with the tool's version
+        values["model"] = settings.model.name
+    elif settings.model:
         values |= {"model": settings.model.name, "sha256": model_digest[:_DIGEST_DIGITS]}
         _models[model_digest[:_DIGEST_DIGITS]] = settings.model.absolute()
     if utterance.channel:
@@ -203,7 +207,7 @@ def _stamp(tiers: Sequence[Tier], prefix: str) -> dict[str, str]:
 
 def remember_model(path: Path | None) -> None:
     """Note on this computer where a model lies, since a stamp has only its name and digest."""
-    if path:
+    if path and not is_named(path):
         with suppress(DualGlobError):
             write_atomically(_model_note(model_digest(path)), os.fsencode(path.absolute()))
 
@@ -215,6 +219,8 @@ def _model_note(digest: str) -> Path:
 def _stamped_model(name: str, digest: str, recorded: Path | None, folder: Path) -> Path:
     if recorded and recorded.name == name:
         return recorded
+    if not digest and is_named(Path(name)):
+        return Path(name)
     path = str(_models.get(digest, "")) or recorded_model(folder, digest)
     with suppress(OSError):
         path = path or os.fsdecode(_model_note(digest).read_bytes())

@@ -14,7 +14,7 @@ from typing import Any
 from praat_dualglob import __version__
 from praat_dualglob.corpus.folders import walk
 from praat_dualglob.errors import DualGlobError
-from praat_dualglob.model.files import model_digest, read_recipe
+from praat_dualglob.model.files import is_named, model_digest, read_recipe
 from praat_dualglob.pitch.track import TrackerSettings, check_settings
 from praat_dualglob.settings import READING, RECORDED, Settings, settings_from
 from praat_dualglob.storage.outputs import write_output
@@ -31,7 +31,12 @@ def describe_run(settings: Settings) -> Run:
     options = settings.given([*READING, "phones"])
     return {
         "version": __version__,
-        "model": {"file": model.name if model else None, "sha256": model_digest(model), "recipe": recipe.name},
+        "model": {
+            "file": model.name if model else None,
+            "sha256": model_digest(model),
+            "recipe": recipe.name,
+            **({"licence": recipe.licence} if recipe.licence else {}),
+        },
         "pitch": {"method": settings.method, **asdict(recipe.tracker)},
         "use_text": not settings.ignore_text,
         "pooled_by_speaker": bool(settings.speaker or recipe.pools_speakers),
@@ -41,7 +46,8 @@ def describe_run(settings: Settings) -> Run:
 
 def file_paths(settings: Settings) -> dict[str, str]:
     """Where a run's own files lie, by option. Runs hold only their names, since runs are copied into results."""
-    return {name: os.path.abspath(path) for name, path in settings.given(("model", "speakers")).items()}  # noqa: PTH100
+    given = settings.given(("model", "speakers")).items()
+    return {name: os.path.abspath(path) for name, path in given if name != "model" or not is_named(path)}  # noqa: PTH100
 
 
 def write_record(path: Path, *runs: Run, sounds: str | None = None, **more: object) -> str:
@@ -163,6 +169,7 @@ class RecordedRun:
     settings: Settings
     model_digest: str
     recipe: str
+    licence: str  # of the speech that the model learned from
     tracker: TrackerSettings
     pooled: bool
     folder: Path = field(compare=False)  # the record's
@@ -205,6 +212,7 @@ def _parsed(run: Run, folder: Path, paths: dict[str, str]) -> RecordedRun:
         settings_from(given),
         str(model["sha256"]),
         str(model["recipe"]),
+        str(model.get("licence", "")),
         tracker,
         bool(run["pooled_by_speaker"]),
         folder,

@@ -9,6 +9,7 @@ from praat_dualglob import __version__
 from praat_dualglob.evaluation.results import Evaluation
 from praat_dualglob.ktobi.flags import TRAINED_ON
 from praat_dualglob.ktobi.patterns import UNKNOWN
+from praat_dualglob.model.files import NAMED_MODELS
 from praat_dualglob.provenance.record import RecordedRun
 from praat_dualglob.report.reading import Row
 from praat_dualglob.textgrid.roles import AP_TIER, SYLLABLE_TIER, WORD_TIER
@@ -77,7 +78,7 @@ def write_methods(
         )
         cautions.append(
             f"No settings are on record for {unrecorded:,} of the {count(files, 'file')}. Annotate them again to "
-            "record some; your corrections will stay. The shipped model learned from simulated contours alone."
+            "record some; your corrections will stay."
         )
     sentences += [*_phrasing(derived, files), *_review(rows)]
     if evaluation and evaluation.scores.accuracy.total and not evaluation.warnings:
@@ -95,13 +96,20 @@ def write_methods(
 
 def _account(run: RecordedRun) -> str:
     tracker, digest = run.tracker, f"SHA-256 {run.model_digest[:12]}"
-    if run.settings.model:
+    real = f"read Seoul Korean by SELVAS AI and KAIST ({run.licence}), whose labels were made by a language model"
+    if run.settings.model and run.settings.model.name not in NAMED_MODELS:
         model = (
-            f"The model was {run.settings.model.name} ({run.recipe} recipe, {digest}), trained on [describe its data]."
+            f"The model was {run.settings.model.name} ({run.recipe} recipe, {digest}), trained on [describe its data]"
+            + (f" after {real}." if run.licence else ".")
+        )
+    elif run.licence:
+        model = (
+            f"The model was the one shipped with the tool ({digest}), whose weights were fitted to simulated F0 "
+            f"contours and to {real}, not to Joo and Lee's data."
         )
     else:
         model = (
-            f"The model was the one shipped with the tool ({digest}), whose weights were fitted to simulated F0 "
+            f"The model was one shipped with the tool ({digest}), whose weights were fitted to simulated F0 "
             "contours alone, not to recorded speech or to Joo and Lee's data."
         )
     return (
@@ -125,7 +133,7 @@ def _phrasing(derived: Counter[str], files: int) -> Iterator[str]:
         )
     for tier, what in ((AP_TIER, "AP boundaries"), (SYLLABLE_TIER, "syllable times")):
         if number := derived[tier]:
-            yield f"The tool derived the {what} in {'all' if count == files else f'{number:,} of the'} recordings."
+            yield f"The tool derived the {what} in {'all' if number == files else f'{number:,} of the'} recordings."
     yield (
         "The pattern of an AP at the end of an intonation phrase ends in L for L%, and in H for any boundary tone "
         "that holds an H."

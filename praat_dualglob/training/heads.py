@@ -3,17 +3,31 @@
 Trees grow on as many threads as PyTorch is allowed, so that one setting governs all of training.
 """
 
+import sys
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from praat_dualglob.errors import UsageError
 from praat_dualglob.model.heads import NEVER, BoostedHead, Features, ForestHead, Head, LinearHead
 
 _TREES = 200
 Labels = NDArray[np.int64]
+
+
+def check_head(kind: str) -> None:
+    """Before the encoder trains, so that no time is lost."""
+    if kind == "lightgbm":
+        try:
+            import_module(kind)
+        except OSError as error:
+            raise UsageError(
+                "LightGBM needs the OpenMP library. On macOS, run `brew install libomp`; on Linux, install libgomp1."
+            ) from error
 
 
 def fit_head(kind: str, features: Features, labels: Labels, *, classes: int, seed: int, balanced: bool = False) -> Head:
@@ -36,6 +50,8 @@ def estimator_for(kind: str, labels: Labels, *, seed: int, balanced: bool = Fals
         return RandomForestClassifier(**trees)
     from lightgbm import LGBMClassifier
 
+    if sys.platform == "darwin":  # where its threads crash beside PyTorch's
+        trees["n_jobs"] = 1
     # Without the penalty, a class with a handful of examples makes the leaf values diverge.
     # With fewer bins, and no splits that gain next to nothing, the fit is many times faster.
     return LGBMClassifier(

@@ -101,10 +101,13 @@ def perceptron(inputs: int) -> nn.Module:
     return nn.Sequential(nn.Linear(inputs, PROJECTION), nn.ReLU(), nn.Linear(PROJECTION, PROJECTION))
 
 
+def uses_bfloat16(device: torch.device, *, on_cpu: bool) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)  # earlier cards only emulate it
+    return on_cpu
+
+
 def precision(settings: TrainingSettings, device: torch.device) -> AbstractContextManager:
     """Mixed precision for a network's layers. Weights and losses stay in single precision."""
-    if device.type == "cuda":
-        mixed = torch.cuda.get_device_capability(device) >= (8, 0)  # earlier cards only emulate bfloat16
-    else:
-        mixed = settings.bfloat16_on_cpu and device.type == "cpu"
+    mixed = uses_bfloat16(device, on_cpu=settings.bfloat16_on_cpu)
     return torch.autocast(device.type, torch.bfloat16, cache_enabled=False) if mixed else nullcontext()

@@ -1,5 +1,6 @@
 """A rerun takes whatever is not given from the record, and says so."""
 
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -8,12 +9,13 @@ import pytest
 
 import praat_dualglob
 from praat_dualglob.cli import main
-from praat_dualglob.model.files import read_recipe
+from praat_dualglob.model.files import SIMULATED, model_digest, read_recipe
 
 STORED = Path(__file__).parents[1] / "data" / "stored"
 OPTIONS = [
     ["--ignore-text"],
     ["--model", "models/lab.safetensors"],
+    ["--model", "simulated"],
     ["--pitch", "praat"],
     ["--channel", "1"],
     ["--ap-tier", "syllable"],
@@ -112,3 +114,22 @@ def test_one_file_of_a_speaker_keeps_their_range_and_a_copy_its_settings(example
     assert "1 file: Using the recorded settings: --ignore-text." in capsys.readouterr().err
     assert main(["annotate", str(tmp_path / "copy"), "--reset-settings"]) == 0
     assert b"dg-settings" not in (tmp_path / "copy" / path.name).read_bytes()
+
+
+def test_the_simulated_model_goes_by_its_name_wherever_the_tool_lies(corpus, tmp_path):
+    [run] = table("c", "--model", "simulated")[1]
+    assert run["model"] == {"file": "simulated", "sha256": model_digest(SIMULATED), "recipe": "default"}
+    assert json.loads((corpus / "praat-dualglob.json").read_bytes())["paths"] == {}
+    alone = shutil.copytree(corpus / "woman", Path("alone"))
+    before = (alone / "weather.TextGrid").read_bytes()
+    assert table("alone")[1][0]["model"] == run["model"]
+    assert (alone / "weather.TextGrid").read_bytes() == before
+    assert "for research only" in table("c", "--model", "default")[1][0]["model"]["licence"]
+
+
+def test_the_table_numbers_aps_and_ips_in_each_file():
+    table("c")
+    with Path("t.csv").open(encoding="utf-8-sig") as file:
+        rows = [row for row in csv.DictReader(file) if row["file"] == "woman/weather.TextGrid"]
+    assert [(row["ap_id"], row["ip_id"]) for row in rows] == list(zip("123456", "111222", strict=True))
+    assert all(0 < float(row["boundary_confidence"]) <= 1 and not row["phrasing_confidence"] for row in rows)

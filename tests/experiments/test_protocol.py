@@ -60,6 +60,7 @@ def test_a_cell_is_named_for_all_that_decides_it(tmp_path):
         path(System("BiLSTM"), width=0.5),
         path(System("BiLSTM", augmented=True)),
         path(replace(DUAL_GLOB, sex="F")),
+        path(device="cuda"),
         path(examples=toy_examples(60, seed=1)),
         *(path(**change) for change in ({"epochs": 9}, {"scored_epochs": 1}, {"class_balanced": True}, {"folds": 4})),
     ]

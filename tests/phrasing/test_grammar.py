@@ -20,6 +20,15 @@ from praat_dualglob.phrasing.grammar import Bond, bonds
         ("나는 이 나무", [Bond.NONE, Bond.CLOSE]),
         ("집에 가", [Bond.NONE]),
         ("나무", []),
+        *(
+            (split, [Bond.AFFIX])
+            for split in ("먹 어", "좋 아", "친구 야", "가 지", "자 면", "크 게", "읽 기", "가 다")
+        ),
+        *((split, [Bond.AFFIX]) for split in ("먹 어서", "바쁘 니까", "친구 하고")),
+        ("기다리 어 보면", [Bond.AFFIX, Bond.TIGHT]),
+        ("밥을 다 먹었다", [Bond.NONE, Bond.CLOSE]),
+        ("우리 다 왔어요", [Bond.LOOSE, Bond.CLOSE]),
+        ("집에 어서 가요", [Bond.NONE, Bond.LOOSE]),
     ],
 )
 def test_bonds(words, expected):

@@ -147,6 +147,9 @@ def test_the_methods_follow_the_recorded_settings(report, raw, corpus, tmp_path)
     for claim in ("27 accentual phrases", "6 recordings", "simulated F0 contours", "pYIN", "within each", "a prior"):
         assert claim in text
     assert "[" not in text and "agreed with" not in text
+    assert "SELVAS AI and KAIST (CC BY-NC-SA 4.0, for research only), whose labels were made by a language" in text
+    annotate_corpus(raw, model="simulated")
+    assert "contours alone" in (free := methods_of(report(raw))) and "KAIST" not in free
     model = shutil.copy(SHIPPED, tmp_path / "mine.safetensors")
     annotate_corpus(raw, model=model, pitch="praat", ignore_text=True, speaker="folder")
     source = report(raw)

@@ -7,6 +7,8 @@ import torch
 from torch.testing import assert_close
 
 from benchmarks.training import both_losses
+from praat_dualglob.errors import UsageError
+from praat_dualglob.model.encoder import choose_device
 from praat_dualglob.model.recipe import DEFAULT, PAPER
 from praat_dualglob.training.loop import batch_of, find_gradients, graphed, rehearse, train_epochs
 from praat_dualglob.training.objective import Batch, DualGlob
@@ -75,3 +77,17 @@ def test_training_on_cuda_learns():
     settings = replace(SMALL.training, epochs=8)
     losses = list(train_epochs(DualGlob(SMALL), toy_examples(47), settings, torch.device("cuda")))
     assert losses[-1] < 0.8 * losses[0]
+
+
+def test_an_apple_gpu_labels_but_never_trains(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert (choose_device().type, choose_device(trains=False).type) == ("cpu", "mps")
+    with pytest.raises(UsageError, match="Apple GPU"):
+        choose_device("mps")
+
+
+def test_a_pytorch_without_cuda_is_named_as_the_cause(monkeypatch):
+    monkeypatch.setattr(torch.version, "cuda", None)
+    with pytest.raises(UsageError, match="built without CUDA"):
+        choose_device("cuda")
