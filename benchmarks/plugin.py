@@ -20,7 +20,7 @@ import parselmouth
 from parselmouth.praat import call
 
 from praat_dualglob import annotate_corpus
-from tests.plugin.driving import Praat, Reviewer, Screen, choose, open_screen
+from tests.plugin.driving import ANY_AP, Praat, Reviewer, Screen, choose, open_screen
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SENTENCE = EXAMPLES / "woman/weather.TextGrid"
@@ -81,7 +81,7 @@ def spent(screen: Screen, act: Callable[[], object]) -> float:
 def sitting(name: str, screen: Screen, begin: Callable[[], object], steps: int) -> None:
     reviewer = Reviewer(screen)
     begin_s = spent(screen, lambda: (begin(), reviewer.question()))
-    steps_s = [spent(screen, lambda: (reviewer.press("second"), reviewer.question())) for _ in range(steps)]
+    steps_s = [spent(screen, lambda: (reviewer.press("ok"), reviewer.question())) for _ in range(steps)]
     end_s = spent(screen, lambda: (reviewer.press("stop"), screen.ended()))
     print(f"{name}: start {begin_s:.2f} s, step {median(steps_s):.2f} s (most {max(steps_s):.2f}), stop {end_s:.2f} s")
     screen.kill()
@@ -95,7 +95,7 @@ def reviews(name: str, screen: Screen, folder: Path, steps: int) -> None:
     screen.start(praat.opening(grid), "View & Edit")
     sitting(f"{name}, Sound in the editor", screen, lambda: choose(screen, screen.window("weather"), "review"), steps)
     screen.start()
-    sitting(f"{name}, folder", screen, lambda: screen.launch(praat.entry("review_folder", folder)), steps)
+    sitting(f"{name}, folder", screen, lambda: screen.launch(praat.entry("review_folder", folder, *ANY_AP)), steps)
 
 
 def annotating(screen: Screen, grid: Path) -> None:

@@ -12,16 +12,19 @@ from praat_dualglob.corpus.transcripts import read_transcript
 from praat_dualglob.errors import DualGlobError, caused_by
 from praat_dualglob.ktobi.flags import ALIGNMENT, STRAY_POINTS
 from praat_dualglob.ktobi.reading import spoken_syllables
+from praat_dualglob.labels.agreement import read_aps
+from praat_dualglob.labels.corrected_pitch import with_corrections
 from praat_dualglob.labels.ownership import DERIVED_TIERS, derived_tiers, replaced_tiers
-from praat_dualglob.labels.reading import annotated_prefixes, read_aps
+from praat_dualglob.labels.reading import annotated_prefixes
 from praat_dualglob.labels.record import SETTINGS_STAMP
 from praat_dualglob.labels.writing import derived_tiers_of, label_tiers_of, stamped
 from praat_dualglob.model.files import cached_model, cached_recipe
 from praat_dualglob.phrasing.sentences import sentences_to_align
 from praat_dualglob.phrasing.utterances import read_utterances
+from praat_dualglob.pitch.given import with_pitch_file
 from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
-from praat_dualglob.provenance.recall import settings_stamp, stamped_range, stamped_settings
-from praat_dualglob.settings import TIERS, Settings
+from praat_dualglob.provenance.recall import settings_stamp, stamped_channel, stamped_range, stamped_settings
+from praat_dualglob.settings import FROM_FILE, TIERS, Settings
 from praat_dualglob.textgrid.grid import Grid, read_grid
 from praat_dualglob.textgrid.praat import build_textgrid
 from praat_dualglob.textgrid.roles import PHONE_TIER, WORD_TIER, matching_tiers
@@ -37,6 +40,7 @@ BAD_SOUND = "unreadable sound"
 MISMATCH = "TextGrid and sound differ in length"
 NOT_ALIGNED = "text does not fit the sound"
 NOT_LABELLED = "cannot be labelled"
+LABEL_AND_POINTS = "label and tone points differed"
 
 _TRACKING_SHARE = 0.7  # of a long recording's time
 _TONE_REACH_S = 0.02  # A point of a person's has no pitch if it lies farther than this from any.
@@ -83,10 +87,14 @@ def annotate_grid(
     transcript: Callable[[], Sequence[Item]] = tuple,
     device: str = "auto",
     only: tuple[float, float] | None = None,
+    voice: str | None = None,
 ) -> Annotation:
-    """All three steps, in memory. Labels every AP, or `only` those in a span of time."""
+    """All three steps, in memory. Labels every AP, or `only` those in a span of time.
+
+    Forcing reaches every speaker, or just the one whose tiers have the prefix `voice`.
+    """
     annotation = prepare(grid, settings, transcript, keeps_phrasing=only is not None)
-    return label(listen(annotation, audio), device=device, only=only)
+    return label(listen(annotation, audio), device=device, only=only, voice=voice)
 
 
 def load(recording: Recording, settings: Settings) -> tuple[Annotation, Audio]:
@@ -231,23 +239,45 @@ def listen(
     """
     settings, note = annotation.settings, check_sound(annotation, audio)
     audio = audio.on_clock_of(annotation.grid)
-    # These load numba, which `check` does without.
+    # This loads numba, which `check` does without.
     from praat_dualglob.phrasing.timing import place_in_time
-    from praat_dualglob.pitch.tracking import track_pitch
 
     def track_of(sound: Audio) -> PitchTrack:
         if track and sound is audio:
             return replace(track, start_s=audio.start_s)
         own = tracker or cached_recipe(settings.model).tracker
         with caused_by(BAD_SOUND):
-            return track_pitch(sound.blocks(), sound.sr, own, method=settings.method, start_s=sound.start_s)
+            return pitch_of(sound, own, settings.method)
 
     with caused_by(NOT_ALIGNED):
         utterances = place_in_time(annotation.utterances, audio, track_of, partial(_read, annotation.tiers, settings))
-    return replace(annotation, utterances=utterances, note=note)
+    tiers = annotation.grid.tiers
+    with caused_by(BAD_TIERS):
+        heard = tuple(replace(each, track=with_corrections(each.track, tiers, each.prefix)) for each in utterances)
+    return replace(annotation, utterances=heard, note=note)
 
 
-def label(annotation: Annotation, *, device: str = "auto", only: tuple[float, float] | None = None) -> Annotation:
+def pitch_of(audio: Audio, tracker: TrackerSettings, method: str, span: Span | None = None) -> PitchTrack:
+    """Of the whole sound, or of a span of it."""
+    from praat_dualglob.pitch.tracking import track_pitch
+
+    start_s = max(span.start_s, audio.start_s) if span else audio.start_s
+    samples = audio.part(start_s, span.end_s) if span else audio.blocks()
+    track = track_pitch(samples, audio.sr, tracker, method="pyin" if method == FROM_FILE else method, start_s=start_s)
+    return with_pitch_file(track, audio.path, audio.start_s) if method == FROM_FILE else track
+
+
+def speakers_pitch(
+    grid: Grid, prefix: str, audio: Audio, tracker: TrackerSettings, method: str, span: Span
+) -> PitchTrack:
+    """In a span of an annotated grid: from that speaker's channel, and with their corrections."""
+    track = pitch_of(audio.only(stamped_channel(grid.tiers, prefix)), tracker, method, span)
+    return with_corrections(track, grid.tiers, prefix)
+
+
+def label(
+    annotation: Annotation, *, device: str = "auto", only: tuple[float, float] | None = None, voice: str | None = None
+) -> Annotation:
     """With the new tiers in its grid, and its APs as they stand there: `only` those that were labelled, if given."""
     grid, settings = annotation.grid, annotation.settings
     model = cached_model(settings.model, device)
@@ -256,12 +286,14 @@ def label(annotation: Annotation, *, device: str = "auto", only: tuple[float, fl
     with caused_by(NOT_LABELLED):
         for utterance in annotation.utterances:
             utterance = model.predict(utterance, use_text=not settings.ignore_text)
-            tiers, aps = label_tiers_of(utterance, grid.tiers, force=bool(settings.force), only=only)
+            force = bool(settings.force) and voice in (None, utterance.prefix)
+            tiers, aps, told = label_tiers_of(utterance, grid.tiers, force=force, only=only)
             derived, stamps = derived_tiers_of(utterance, grid, annotation.replaced)
             if stamp := settings_stamp(settings, model.digest, utterance):
                 stamps[SETTINGS_STAMP] = stamp
             new += [*derived, *stamped(tiers, stamps)]
-            utterances.append(replace(utterance, aps=_with_heights(utterance, aps)))
+            doubts = (*utterance.doubts, *((LABEL_AND_POINTS, line) for line in told))
+            utterances.append(replace(utterance, aps=_with_heights(utterance, aps), doubts=doubts))
         if only is not None and not any(each.aps for each in utterances):
             raise DualGlobError(f"there is no AP from {only[0]:.3f} to {only[1]:.3f} s. Select one or more APs.")
         grid = grid.with_tiers(new, remove=[tier.number for tier in annotation.replaced])

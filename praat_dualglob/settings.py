@@ -7,7 +7,8 @@ from typing import Any
 
 from praat_dualglob.errors import UsageError
 
-TRACKERS = ("pyin", "praat")
+FROM_FILE = "file"
+TRACKERS = ("pyin", "praat", FROM_FILE)
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
@@ -51,9 +52,15 @@ class Settings:
     )
     channel: int | None = _option(int, "N", "Use only this channel of a stereo sound; 1 is left.")
     pitch: str | None = _option(
-        str, "", "The pitch tracker.  [default: as recorded, or pyin]", "Pitch tracker", TRACKERS
+        str,
+        "",
+        "The pitch tracker, or NAME.Pitch or NAME.PitchTier.  [default: as recorded, or pyin]",
+        "Pitch tracker",
+        TRACKERS,
     )
-    ignore_text: bool | None = _option(bool, "", "Use pitch and syllable times only, not the onset.", "Use text")
+    ignore_text: bool | None = _option(
+        bool, "", "Use pitch and syllable times only, not the onset.", "First consonant counts"
+    )
     model: Path | None = _option(
         Path, "simulated|FILE", "The model that learned from no one's speech, or one made by `train`.", "Model file"
     )

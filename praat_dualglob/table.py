@@ -12,7 +12,7 @@ import numpy as np
 from praat_dualglob.contours.cleaning import clean_pitch, pitch_at
 from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.ktobi.hangul import onset_class
-from praat_dualglob.ktobi.patterns import PATTERNS, is_boundary_tone
+from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.pipeline import Annotation
 from praat_dualglob.storage.outputs import check_output, write_output
 from praat_dualglob.utterance import AP, Tone
@@ -92,8 +92,9 @@ def _row(ap: AP, file: str, speaker: str, sex: str) -> list[Cell]:
 def _tone_cells(tones: Sequence[Tone]) -> Iterator[Cell]:
     by_slot = {}
     for tone in tones:
-        slot = {"L": "initial", "H": "initial", "+H": "plus_h", "L+": "l_plus"}.get(tone.symbol)
-        by_slot[slot or ("final" if tone.symbol.endswith("a") or is_boundary_tone(tone.symbol) else "")] = tone
+        symbol = tone.symbol.strip().removesuffix("?")
+        slot = {"L": "initial", "H": "initial", "X": "initial", "+H": "plus_h", "L+": "l_plus"}.get(symbol)
+        by_slot[slot or ("final" if symbol.endswith(("a", "%")) else "")] = tone
     for found in map(by_slot.get, _SLOTS):
         yield round(found.time_s, 6) if found else None
         f0_hz = found.f0_hz if found else nan

@@ -1,6 +1,6 @@
 form Annotate a folder
-    comment With subfolders. Praat waits until all is done
-    folder Folder
+    comment With subfolders
+include form_folder.praat
     boolean Sounds_are_in_another_folder 0
     optionmenu Add_the_tiers_to: 1
         option these TextGrids (with backups)
@@ -11,7 +11,7 @@ form Annotate a folder
     optionmenu Speakers: 1
         option not given
         option one for each subfolder
-    comment Fields that you leave as they are take the settings of the last run, if any
+    comment A field that you leave as it is takes the last run's setting
     comment Tiers, by name or number (empty = find it by its usual name)
     sentence AP_tier
     sentence Syllable_tier
@@ -20,7 +20,8 @@ form Annotate a folder
     optionmenu Pitch_tracker: 1
         option pyin
         option praat
-    boolean Use_text 1
+        option file
+    boolean First_consonant_counts 1
     infile Model_file_(if_your_own)
 endform
 

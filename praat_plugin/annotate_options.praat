@@ -7,8 +7,9 @@ form Annotate AP tones
     optionmenu Pitch_tracker: 1
         option pyin
         option praat
-    comment Untick for learners and other dialects, to ignore the first consonant
-    boolean Use_text 1
+        option file
+    comment Untick for learners and other dialects, so that pitch alone decides
+    boolean First_consonant_counts 1
     comment Empty for the usual model; or type simulated, or choose your own
     infile Model_file
 endform

@@ -1,15 +1,15 @@
 form Label a blind sample
     comment You label random APs without seeing the model's answers
-    natural Sample_size 100
-    integer Seed_(same_seed,_same_APs) 1
+include form_blind.praat
 endform
 
 @start
 @takeRecording
-@tell: "size", string$ (sample_size)
+@tell: "sample_size", string$ (sample_size)
 @tell: "seed", string$ (seed)
 @review: "review", 1
 @finish
 
 include tool.praat
 include steps.praat
+include showing.praat

@@ -4,6 +4,7 @@ form Draw AP tones
     comment With several speakers, an empty field draws whoever says most
     sentence Speaker
     boolean Erase_first 1
+include form_draw.praat
 endform
 
 @start

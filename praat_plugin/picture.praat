@@ -4,6 +4,12 @@ procedure draw: .from, .to
     @tell: "from", string$ (.from)
     @tell: "to", string$ (.to)
     @tell: "speaker", speaker$
+    @tell: "unit", string$ (unit)
+    @tell: "lowest_pitch", string$ (lowest_pitch)
+    @tell: "highest_pitch", string$ (highest_pitch)
+    @tell: "spectrogram", string$ (spectrogram)
+    @tell: "romanise", string$ (romanise)
+    @tell: "tier", tier$
     @ask: "draw"
     if erase_first
         Erase all
@@ -15,6 +21,10 @@ procedure draw: .from, .to
     for .row to object [reply].nrow
         @cells: .row
         if kind$ = "axes"
+            .title$ = text$
+            if spectrogram
+                @paintSpectrogram: number (object$ [reply, .row, "at"])
+            endif
             Axes: x, x2, y, y2
             .left = x
         elsif kind$ = "word"
@@ -50,7 +60,7 @@ procedure draw: .from, .to
     Line width: 1
     Draw inner box
     .margin = Horizontal mm to world coordinates: 0.85 * .fontSize
-    Text special: .left - .margin, "centre", 0.5, "bottom", .font$, .fontSize, "90", "F0 (Hz)"
+    Text special: .left - .margin, "centre", 0.5, "bottom", .font$, .fontSize, "90", .title$
     Text bottom: "yes", "Time (s)"
     Line width: extractNumber (.pen$, "Line width: ")
     Colour: {extractNumber (.pen$, "Red: "), extractNumber (.pen$, "Green: "), extractNumber (.pen$, "Blue: ")}
@@ -62,6 +72,24 @@ procedure draw: .from, .to
     elsif .lineType$ = "Dashed-dotted"
         Dashed-dotted line
     endif
+endproc
+
+# From 0 to 5 kHz behind the pitch, pale enough for the curve to stand out. The sound's times are `.shift` too early.
+procedure paintSpectrogram: .shift
+    if soundFile$ = ""
+        selectObject: sound
+        .part = Extract part: x - .shift - 0.02, x2 - .shift + 0.02, "rectangular", 1, "yes"
+    else
+        .long = Open long sound file: soundFile$
+        .part = Extract part: x - .shift - 0.02, x2 - .shift + 0.02, "yes"
+        removeObject: .long
+    endif
+    .spectrogram = noprogress To Spectrogram: 0.005, 5000, 0.002, 20, "Gaussian"
+    .matrix = To Matrix
+    Formula: "10 * log10 (self * (1 + (y / 500) ^ 2) + 1e-30)"
+    .loudest = Get maximum
+    Paint image: x - .shift, x2 - .shift, 5000 * y, 5000, .loudest - 50, .loudest + 35
+    removeObject: .part, .spectrogram, .matrix
 endproc
 
 procedure cells: .row

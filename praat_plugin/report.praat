@@ -1,6 +1,6 @@
 form Open the report of a folder
     comment Saves ap-tones.html in the annotated folder, and opens it in your browser
-    folder Folder
+include form_folder.praat
     boolean Include_sound_clips 1
 endform
 

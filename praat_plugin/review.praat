@@ -5,3 +5,4 @@
 
 include tool.praat
 include steps.praat
+include showing.praat

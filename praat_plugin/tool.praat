@@ -13,6 +13,8 @@ procedure start
     grid = 0
     extracted = 0
     reply = 0
+    pitchBefore = 0
+    pitchAfter = 0
     # A Hangul letter keeps Praat from choosing Latin-1 for the file.
     request$ = unicode$ (44032) + newline$
 endproc
@@ -88,6 +90,7 @@ procedure run: .action$
     writeFile: .stem$ + ".request", request$, .more$, "action", tab$, .action$, newline$
     # Praat 6.3 ignores a failure here and later versions stop at it, so only the reply counts.
     nocheck runSubprocess: .python$, "-P", "-m", "praat_dualglob.plugin", .stem$
+    @watch: .stem$
     if fileReadable (.stem$ + ".reply")
         reply = Read from file: .stem$ + ".reply"
     endif
@@ -95,6 +98,8 @@ procedure run: .action$
     deleteFile: .stem$ + ".grid"
     deleteFile: .stem$ + ".opening"
     deleteFile: .stem$ + ".parts"
+    deleteFile: .stem$ + ".pitch"
+    deleteFile: .stem$ + ".progress"
     deleteFile: .stem$ + ".reply"
     if reply = 0
         @fail: "Python did not start, or did not finish: " + .python$ + newline$ +
@@ -102,9 +107,34 @@ procedure run: .action$
     endif
 endproc
 
+# A long job goes on by itself. It rewrites its progress twice a second, and is taken for dead after a minute without.
+procedure watch: .stem$
+    .last$ = ""
+    .turns = 0
+    .silent = 0
+    while fileReadable (.stem$ + ".progress") and not fileReadable (.stem$ + ".reply") and .silent < 1200
+        sleep (0.05)
+        .turns += 1
+        .silent += 1
+        .now$ = .last$
+        .now$ = nocheck readFile$ (.stem$ + ".progress")
+        if .now$ <> .last$ and .now$ <> ""
+            .last$ = .now$
+            .silent = 0
+            if .turns > 60
+                writeInfoLine: extractLine$ (.now$, "")
+            endif
+        endif
+    endwhile
+endproc
+
 # Saves the grid, a Sound's opening, and the parts that `reply` asks for. The tool reports whatever is missing.
 procedure handOver: .stem$
     .fields$ = ""
+    if pitchAfter
+        selectObject: pitchBefore, pitchAfter
+        nocheck Save as binary file: .stem$ + ".pitch"
+    endif
     selectObject ()
     nocheck selectObject: grid
     if numberOfSelected ()
@@ -216,8 +246,17 @@ procedure tellOptions
     @tellTiers
     @tell: "phone_tier", phone_tier$
     @tell: "pitch", pitch_tracker$
-    @tell: "use_text", string$ (use_text)
+    @tell: "use_text", string$ (first_consonant_counts)
     @tell: "model", model_file$
+endproc
+
+procedure tellFilter
+    @tell: "order", string$ (order)
+    @tell: "speaker", speaker$
+    @tell: "text", text$
+    @tell: "pattern_or_boundary_tone", pattern_or_boundary_tone$
+    @tell: "flag", flag$
+    @tell: "position", string$ (position)
 endproc
 
 procedure tellTiers

@@ -1,6 +1,5 @@
 form Adapt or train a model
-    comment Praat does not respond until the model is made
-    folder Folder
+include form_folder.praat
     boolean Sounds_are_in_another_folder 0
     optionmenu Speakers: 1
         option not given

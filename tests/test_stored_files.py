@@ -62,7 +62,8 @@ def test_tiers_of_format_1_still_tell_a_persons_work_from_the_models():
     after = read_entries(rerun.tiers)
     assert [entry.state for entry in after] == [State.UNTOUCHED, State.CHECKED, State.CHECKED]
     assert [entry.label for entry in after[1:]] == ["HLL", "HHLH"]
-    assert [entry.points for entry in after[1:]] == [entry.points for entry in before[1:]]
+    assert after[1].points == before[1].points
+    assert [point.text for point in after[2].points] == ["H", "+H", "L+", "H%"]  # The model's points follow the label.
 
 
 def test_tiers_of_format_2_hold_their_settings():

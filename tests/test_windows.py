@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import nullcontext
 from pathlib import Path
 from unicodedata import normalize
@@ -120,7 +121,11 @@ def test_the_plugin_installs_and_answers_praats_requests(corpus, tmp_path):
             for_praat("".join(f"{name}\t{value}\r\n" for name, value in fields.items()))
         )
         command = [installing.installed_python(home), "-P", "-m", "praat_dualglob.plugin", stem]
+        stem.with_suffix(".reply").unlink(missing_ok=True)
         subprocess.run(command, check=True, stdin=subprocess.DEVNULL, capture_output=True)
+        deadline_s = time.monotonic() + 180
+        while stem.with_suffix(".progress").exists() and time.monotonic() < deadline_s:  # A long job goes on by itself.
+            time.sleep(0.05)
         reply = parselmouth.read(str(stem.with_suffix(".reply")))
         rows = range(1, call(reply, "Get number of rows") + 1)
         return [(call(reply, "Get value", row, "kind"), call(reply, "Get value", row, "text")) for row in rows]

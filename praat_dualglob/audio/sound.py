@@ -41,6 +41,7 @@ class Audio:
     late_s: float = 0.0  # by how much Praat decodes it later than other programs do
     # Each channel alone, where they are mixed and differ.
     channels: Callable[[], Sequence["Audio"]] = field(default=tuple, repr=False)
+    path: Path | None = None  # of its file
 
     @classmethod
     def from_praat(cls, sound: parselmouth.Sound, *, channel: int | None = None) -> "Audio":
@@ -62,7 +63,8 @@ class Audio:
         channels = self.channels() if channel else ()
         if not channel or channel > len(channels):
             return self
-        return replace(channels[channel - 1], start_s=self.start_s, end_s=self.end_s, late_s=self.late_s)
+        own = channels[channel - 1]
+        return replace(own, start_s=self.start_s, end_s=self.end_s, late_s=self.late_s, path=self.path)
 
     def on_clock_of(self, grid: Span) -> "Audio":
         shift_s = clock_shift_s(self, grid)
@@ -88,10 +90,10 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
     """
     file = open_sound(Path(path).absolute())
     if isinstance(file, parselmouth.Sound):
-        return Audio.from_praat(file, channel=channel)
+        return replace(Audio.from_praat(file, channel=channel), path=Path(path))
     sr = _checked_rate(file.rate_hz, file.sample_count)
     if file.sample_count <= file.block_size:
-        return replace(Audio.from_praat(file.whole(), channel=channel), late_s=file.late_s)
+        return replace(Audio.from_praat(file.whole(), channel=channel), late_s=file.late_s, path=Path(path))
     weights, differ = _weights(file.channel_count, channel, lambda: _probe_covariance(file))
 
     def read(first: int, stop: int) -> Samples:
@@ -101,7 +103,9 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
             mono[at - first :][: file.block_size] = _mix(values, weights, start_s=at / sr, sr=sr)
         return mono
 
-    audio = Audio(sr, 0.0, file.sample_count / sr, file.sample_count, read, file.block_size, file.late_s)
+    audio = Audio(
+        sr, 0.0, file.sample_count / sr, file.sample_count, read, file.block_size, file.late_s, path=Path(path)
+    )
     return audio.mixed_from(partial(open_audio, path), file.channel_count) if differ else audio
 
 

@@ -8,7 +8,14 @@ from praat_dualglob import __version__
 from praat_dualglob.errors import Problem
 from praat_dualglob.evaluation.comparison import Choice, Comparison
 from praat_dualglob.evaluation.summary import Scores, score_cases
-from praat_dualglob.labels.reading import BLIND_TIER, COPY_SHARE, FEWEST_TO_TELL_A_COPY, PATTERN_TIER, TONES_TIER
+from praat_dualglob.labels.reading import (
+    BLIND_TIER,
+    COPY_SHARE,
+    FEWEST_TO_TELL_A_COPY,
+    PATTERN_TIER,
+    TONES_TIER,
+    WRONG_EDGES,
+)
 
 JSON_FORMAT = 1
 
@@ -81,6 +88,9 @@ def gather(
         for name, each in named
         for label in each.unreadable
     )
+    # In a blind sample, a person marks a stretch that is no AP.
+    other_spans += tuple(replace(each, reason="a person's verdict") for each in unreadable if each.label == WRONG_EDGES)
+    unreadable = tuple(each for each in unreadable if each.label != WRONG_EDGES)
     scores = score_cases(cases, other_spans=len(other_spans))
     return Evaluation(
         scores,

@@ -19,6 +19,7 @@ AP_MERGED = "ap-merged"
 AP_GONE = "ap-gone"
 OWN_SPAN = "own-span"
 STRAY_POINTS = "stray-points"
+CONTRADICTION = "contradiction"
 NO_RECORD = "no-record"
 MISPLACED = frozenset({AP_SPLIT, AP_MERGED, AP_GONE, OWN_SPAN})  # a person's label that may not be of this AP
 
@@ -42,5 +43,6 @@ MEANINGS = {
     AP_GONE: "A person's label whose AP is no longer there.",
     OWN_SPAN: "A person moved the label's boundary away from the AP's.",
     STRAY_POINTS: "Among the model's tone points are some of a person's.",
+    CONTRADICTION: "A person's label and tone points say different things.",
     NO_RECORD: "A label of unknown origin.",
 }

@@ -44,3 +44,16 @@ def is_boundary_tone(symbol: str) -> bool:
 def final_letter(boundary_tone: str) -> str:
     """The last letter of an IP-final AP's pattern: H for any boundary tone that holds an H."""
     return "H" if "H" in boundary_tone else "L"
+
+
+def ending_for(pattern: str, ending: str) -> str:
+    """`ending` or, if a pattern cannot end in it, the plain boundary tone that it can."""
+    return ending if ending in ("", UNSURE_BOUNDARY) or final_letter(ending) == pattern[-1] else f"{pattern[-1]}%"
+
+
+def pattern_for(pattern: str, ending: str) -> str:
+    """`pattern` or, if it cannot end in this boundary tone, the nearest that can."""
+    if ending_for(pattern, ending) == ending:
+        return pattern
+    changed = pattern[:-1] + final_letter(ending)
+    return changed if changed in SYMBOLS else changed[1:]  # HHH and LLL are written HH and LL.

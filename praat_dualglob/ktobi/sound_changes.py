@@ -12,31 +12,31 @@ from praat_dualglob.ktobi.hangul import letters
 SPOKEN_CODAS = "ㄱㄴㄷㄹㅁㅂㅇ"
 
 
-def _pairs(table: str) -> dict[str, str]:
+def pairs(table: str) -> dict[str, str]:
     """From "key:value key:value"."""
     return dict(entry.split(":") for entry in table.split())
 
 
-_CLUSTERS = _pairs("ㄳ:ㄱㅅ ㄵ:ㄴㅈ ㄶ:ㄴㅎ ㄺ:ㄹㄱ ㄻ:ㄹㅁ ㄼ:ㄹㅂ ㄽ:ㄹㅅ ㄾ:ㄹㅌ ㄿ:ㄹㅍ ㅀ:ㄹㅎ ㅄ:ㅂㅅ")
-_NEUTRAL = _pairs(
+_CLUSTERS = pairs("ㄳ:ㄱㅅ ㄵ:ㄴㅈ ㄶ:ㄴㅎ ㄺ:ㄹㄱ ㄻ:ㄹㅁ ㄼ:ㄹㅂ ㄽ:ㄹㅅ ㄾ:ㄹㅌ ㄿ:ㄹㅍ ㅀ:ㄹㅎ ㅄ:ㅂㅅ")
+_NEUTRAL = pairs(
     "ㄲ:ㄱ ㅋ:ㄱ ㄳ:ㄱ ㄺ:ㄱ ㅅ:ㄷ ㅆ:ㄷ ㅈ:ㄷ ㅊ:ㄷ ㅌ:ㄷ ㅎ:ㄷ ㅍ:ㅂ ㄿ:ㅂ ㅄ:ㅂ "
     "ㄵ:ㄴ ㄶ:ㄴ ㄻ:ㅁ ㄼ:ㄹ ㄽ:ㄹ ㄾ:ㄹ ㅀ:ㄹ"
 )
-_ASPIRATED = _pairs("ㄱ:ㅋ ㄷ:ㅌ ㅂ:ㅍ ㅈ:ㅊ")
-_TENSE = _pairs("ㄱ:ㄲ ㄷ:ㄸ ㅂ:ㅃ ㅅ:ㅆ ㅈ:ㅉ")
-_NASAL = _pairs("ㄱ:ㅇ ㄷ:ㄴ ㅂ:ㅁ")
-_PALATAL = _pairs("ㄷ:ㅈ ㅌ:ㅊ")
-_AFTER_PALATAL = _pairs("ㅑ:ㅏ ㅕ:ㅓ ㅛ:ㅗ ㅠ:ㅜ ㅖ:ㅔ")
+_ASPIRATED = pairs("ㄱ:ㅋ ㄷ:ㅌ ㅂ:ㅍ ㅈ:ㅊ")
+_TENSE = pairs("ㄱ:ㄲ ㄷ:ㄸ ㅂ:ㅃ ㅅ:ㅆ ㅈ:ㅉ")
+_NASAL = pairs("ㄱ:ㅇ ㄷ:ㄴ ㅂ:ㅁ")
+_PALATAL = pairs("ㄷ:ㅈ ㅌ:ㅊ")
+_AFTER_PALATAL = pairs("ㅑ:ㅏ ㅕ:ㅓ ㅛ:ㅗ ㅠ:ㅜ ㅖ:ㅔ")
 
-_ROMAN_ONSETS = _pairs(
+_ROMAN_ONSETS = pairs(
     "kk:ㄲ gg:ㄲ tt:ㄸ dd:ㄸ pp:ㅃ bb:ㅃ ss:ㅆ jj:ㅉ ch:ㅊ sh:ㅅ g:ㄱ n:ㄴ d:ㄷ r:ㄹ l:ㄹ m:ㅁ b:ㅂ v:ㅂ s:ㅅ "
     "j:ㅈ z:ㅈ k:ㅋ c:ㅋ q:ㅋ t:ㅌ p:ㅍ f:ㅍ h:ㅎ"
 )
-_ROMAN_VOWELS = _pairs(
+_ROMAN_VOWELS = pairs(
     "yae:ㅒ yeo:ㅕ wae:ㅙ ae:ㅐ eo:ㅓ eu:ㅡ oe:ㅚ ui:ㅢ oo:ㅜ ee:ㅣ ya:ㅑ ye:ㅖ yo:ㅛ yu:ㅠ wa:ㅘ wo:ㅝ we:ㅞ wi:ㅟ "
     "a:ㅏ e:ㅔ i:ㅣ o:ㅗ u:ㅜ ŏ:ㅓ ŭ:ㅡ"
 )
-_ROMAN_CODAS = _pairs("ng:ㅇ k:ㄱ g:ㄱ n:ㄴ t:ㄷ d:ㄷ s:ㅅ l:ㄹ r:ㄹ m:ㅁ p:ㅂ b:ㅂ")
+_ROMAN_CODAS = pairs("ng:ㅇ k:ㄱ g:ㄱ n:ㄴ t:ㄷ d:ㄷ s:ㅅ l:ㄹ r:ㄹ m:ㅁ p:ㅂ b:ㅂ")
 _ROMAN = re.compile(f"({'|'.join(_ROMAN_ONSETS)})?.*?({'|'.join(_ROMAN_VOWELS)})({'|'.join(_ROMAN_CODAS)})?")
 
 

@@ -20,7 +20,14 @@ def model_entry(ap: AP) -> Entry:
     answer = ap.prediction
     assert answer
     first_two = answer.pattern, answer.confidence, answer.runner_up, answer.runner_up_confidence
-    record = Record(*first_two, answer.boundary_tone, answer.reason, ap.flags)
+    record = Record(
+        *first_two,
+        answer.boundary_tone,
+        answer.reason,
+        ap.flags,
+        boundary_confidence=answer.boundary_confidence,
+        phrasing_confidence=answer.phrasing_confidence,
+    )
     points = tuple(Item(tone.time_s, tone.time_s, tone.symbol) for tone in ap.tones)
     return Entry(ap.start_s, ap.end_s, record.pattern, points, record, State.UNTOUCHED)
 

@@ -7,23 +7,27 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from praat_dualglob.errors import DualGlobError
-from praat_dualglob.ktobi.flags import MISPLACED, NO_RECORD
-from praat_dualglob.ktobi.patterns import TURN, is_boundary_tone
-from praat_dualglob.ktobi.spellings import read_label
+from praat_dualglob.ktobi.flags import CONTRADICTION, MISPLACED
+from praat_dualglob.ktobi.patterns import SYMBOLS, TURN, is_boundary_tone
 from praat_dualglob.labels.record import CHECKED, KEPT, Record, content_digest, parse_records, span_digest
 from praat_dualglob.labels.shifts import Sealed, find_shifts
 from praat_dualglob.textgrid.tiers import Item, Span, Tier, counterpart, overlapping
-from praat_dualglob.utterance import AP, Label, Tone
 
 PATTERN_TIER = "dg-pattern"
 TONES_TIER = "dg-tones"
 CONFIDENCE_TIER = "dg-confidence"
 BLIND_TIER = "dg-blind"
+WRONG_EDGES = "not one AP"  # a label on that tier
 
 # People who label on their own agree far less, with the model or each other.
 COPY_SHARE, FEWEST_TO_TELL_A_COPY = 0.95, 40
 
+LABEL, POINTS = "label", "points"
+
 _MOST_POINTS = 8  # in one AP, as the tool writes them
+
+
+_UNTRUSTED = MISPLACED | {CONTRADICTION}
 
 
 class State(Enum):
@@ -50,6 +54,7 @@ class Entry:
     note: str = ""  # a person's own words in dg-confidence
     moved: bool = False
     joined: bool = False
+    edited: str = ""  # LABEL or POINTS, where the tiers show that a person has changed only that
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -63,7 +68,7 @@ class Entry:
     @property
     def is_trainable(self) -> bool:
         """A person gave this label to this very AP."""
-        return self.is_checked and bool(self.label) and not self.joined and MISPLACED.isdisjoint(self.flags)
+        return self.is_checked and bool(self.label) and not self.joined and _UNTRUSTED.isdisjoint(self.flags)
 
     @property
     def boundary_tone(self) -> str:
@@ -141,40 +146,19 @@ def read_entries(tiers: Sequence[Tier], prefix: str = "") -> list[Entry]:
         if labels or unchanged:
             state = State.UNRECORDED if is_doubtful and not unchanged else _state(found, unchanged=unchanged)
             entry = Entry(item.start_s, item.end_s, label, (), record, state, note, moved, joined=len(found) > 1)
+            if state is State.EDITED and tones and record and not entry.joined:
+                # The points are as written if they fit the digest with some label. The label is, if it is the model's.
+                fits = (
+                    _as_written(found, each, points, ranges[index], shift_s, moved=moved) is not None
+                    for each in SYMBOLS
+                    for shift_s in around
+                )
+                entry = replace(entry, edited=LABEL if any(fits) else POINTS if label == record.pattern else "")
             entries.append((entry, index, unchanged))
     return [
         replace(entry, points=tuple(points[i] for i in ranges[index] if unchanged or i not in claimed))
         for entry, index, unchanged in entries
     ]
-
-
-def read_aps(tiers: Sequence[Tier], prefix: str, units: Sequence[AP] = ()) -> list[AP]:
-    """One speaker's annotated APs as they stand, each with the text and syllables of the one of `units` under it."""
-    aps = []
-    for entry in read_entries(tiers, prefix):
-        if entry.label or entry.record:
-            index = counterpart(entry, units)
-            text, syllables = ("", ()) if index is None else (units[index].text, units[index].syllables)
-            aps.append(as_it_stands(AP(entry.start_s, entry.end_s, text, syllables, prediction=entry.record), entry))
-    return aps
-
-
-def as_it_stands(ap: AP, entry: Entry) -> AP:
-    """A predicted AP with its entry's flags and points, and with the label if that is a person's."""
-    known = {(tone.time_s, tone.symbol): tone for tone in ap.tones}
-    tones = tuple(known.get((time_s, symbol)) or Tone(time_s, symbol) for time_s, _, symbol in entry.points)
-    if entry.state is State.UNTOUCHED:
-        return replace(ap, flags=entry.flags, tones=tones)
-    ending = entry.boundary_tone if entry.points else None
-    if ending is None and ap.prediction and entry.label == ap.predicted:  # dg-tones was removed
-        ending = ap.prediction.boundary_tone
-    return replace(
-        ap,
-        ip_final=ap.ip_final if ending is None else bool(ending),
-        flags=(*entry.flags, NO_RECORD) if entry.state is State.UNRECORDED else entry.flags,
-        label=Label(read_label(entry.label).pattern or entry.label, ending),
-        tones=tones,
-    )
 
 
 def _nearest(shifts: Sequence[float | None]) -> list[tuple[float, ...]]:

@@ -1,6 +1,6 @@
 """The text of a `dg-confidence` interval. Users keep these for years: add to the format, and never change it.
 
-LHLH 0.93 LHH 0.04 L% [halving trained-on] checked #3fa9c21b07 a person's note
+LHLH 0.93 LHH 0.04 L% end=0.81 edges=0.97 [halving trained-on] checked #3fa9c21b07 a person's note
 ? (too little pitch) #77d0e4a1c5
 """
 
@@ -20,7 +20,8 @@ KEPT = "kept"  # the label was found with no record, so nobody knows whose it is
 _RECORD = re.compile(
     r"(?:(?P<pattern>[LH]+) (?P<confidence>[01]\.\d+) (?P<runner_up>[LH]+) (?P<second>[01]\.\d+)"
     r"|\? \((?P<reason>[^()]*)\))"
-    r"(?: (?P<boundary_tone>[LH]+%|X%\?))?(?: \[(?P<flags>[^\[\]]*)\])?(?P<rest>[^#]*)"
+    r"(?: (?P<boundary_tone>[LH]+%|X%\?))?(?: end=(?P<end>[01]\.\d+))?(?: edges=(?P<edges>[01]\.\d+))?"
+    r"(?: \[(?P<flags>[^\[\]]*)\])?(?P<rest>[^#]*)"
     r"#(?P<span>[0-9a-f]{4})(?P<content>[0-9a-f]{6})"
 )
 _STAMP = re.compile(r" ?(dg-AP|dg-syllable|dg-word|dg-phone|dg-settings):([0-9a-f]{8}|\{[^{}]*\})")
@@ -49,7 +50,9 @@ class Record(Prediction):
             answer = f"{self.pattern} {self.confidence:.2f} {self.runner_up} {self.runner_up_confidence:.2f}"
         flags = f"[{' '.join(self.flags)}]" if self.flags else ""
         digest = f"#{self.span_digest}{self.content_digest}"
-        return " ".join(filter(None, (answer, self.boundary_tone, flags, self.status, digest)))
+        chances = {"end": self.boundary_confidence, "edges": self.phrasing_confidence}
+        sureness = [f"{name}={chance:.2f}" for name, chance in chances.items() if chance is not None]
+        return " ".join(filter(None, (answer, self.boundary_tone, *sureness, flags, self.status, digest)))
 
 
 def parse_records(text: str) -> tuple[list[Record], str]:
@@ -71,6 +74,8 @@ def parse_records(text: str) -> tuple[list[Record], str]:
                 runner_up=match["runner_up"] or "",
                 runner_up_confidence=float(match["second"]) if match["pattern"] else None,
                 boundary_tone=match["boundary_tone"] or "",
+                boundary_confidence=float(match["end"]) if match["end"] else None,
+                phrasing_confidence=float(match["edges"]) if match["edges"] else None,
                 reason=match["reason"] or "",
                 flags=tuple((match["flags"] or "").split()),
                 status=CHECKED if typed_checked else status,

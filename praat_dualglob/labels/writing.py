@@ -2,27 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
+from praat_dualglob.contours.cleaning import clean_pitch
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.labels.agreement import agreed, as_it_stands
 from praat_dualglob.labels.merging import merge, model_entry
 from praat_dualglob.labels.ownership import LABEL_TIERS, Earlier, read_earlier, stamps_of
-from praat_dualglob.labels.reading import TONES_TIER, Entry, State, as_it_stands, named_tier, points_of
+from praat_dualglob.labels.reading import TONES_TIER, Entry, State, named_tier, points_of
 from praat_dualglob.labels.record import CHECKED, KEPT, content_digest, span_digest, tier_digest, with_stamps
 from praat_dualglob.textgrid.grid import Grid
 from praat_dualglob.textgrid.praat import fit, tidy
 from praat_dualglob.textgrid.roles import AP_TIER, PHONE_TIER, SYLLABLE_TIER, WORD_TIER
 from praat_dualglob.textgrid.tiers import Item, Span, Tier, counterpart, overlapping
-from praat_dualglob.utterance import AP, Utterance
+from praat_dualglob.tones import place_tones
+from praat_dualglob.utterance import AP, Tone, Utterance
 
 _STATUS = {State.UNTOUCHED: "", State.EDITED: CHECKED, State.CHECKED: CHECKED, State.UNRECORDED: KEPT}
 
 
 def label_tiers_of(
     utterance: Utterance, old: Sequence[Tier], *, force: bool, only: tuple[float, float] | None = None
-) -> tuple[list[Tier], tuple[AP, ...]]:
-    """The three tiers of a predicted utterance, merged with a person's work in `old`; and its APs as they then stand.
+) -> tuple[list[Tier], tuple[AP, ...], list[str]]:
+    """The three tiers of a predicted utterance, merged with a person's work in `old`; its APs as they then stand; and
+    what to tell that person.
 
     With `only`, just the APs in that span of time are written and returned.
     """
@@ -30,20 +35,46 @@ def label_tiers_of(
     fresh = list(map(model_entry, aps))
     earlier = Earlier() if force else read_earlier(old, prefix)
     entries, points = merge(earlier, fresh)
+    told: list[tuple[Entry, str]] = []
+    if any(entry.is_checked for entry in entries):
+        entries, points, told = _in_agreement(utterance, entries, points)
     tiers = entry_tiers(entries, points, prefix)
     chosen = range(len(aps))
     if only is not None:
         span = _reach(only, aps, [*tiers, *old], prefix)
         chosen, tiers = overlapping(span, aps), spliced(tiers, old, span)
+        told = [each for each in told if overlapping(each[0], [span])]
     if earlier == Earlier():
-        return tiers, aps[chosen.start : chosen.stop]
+        return tiers, aps[chosen.start : chosen.stop], []
     ranges, standing = points_of(entries, points), []
     for ap in aps[chosen.start : chosen.stop]:
         if (found := counterpart(ap, entries)) is not None:
             own = tuple(points[ranges[found].start : ranges[found].stop])
             ap = as_it_stands(ap, replace(entries[found], points=own))
         standing.append(ap)
-    return tiers, tuple(standing)
+    return tiers, tuple(standing), [line for _, line in told]
+
+
+def _in_agreement(
+    utterance: Utterance, entries: list[Entry], points: list[Item]
+) -> tuple[list[Entry], list[Item], list[tuple[Entry, str]]]:
+    clean = cache(lambda: clean_pitch(utterance.track, utterance.aps))
+
+    def place(entry: Entry, pattern: str, ending: str) -> Sequence[Tone] | None:
+        home = counterpart(entry, utterance.aps)
+        return (
+            None if home is None else place_tones(utterance.track, utterance.aps[home], pattern, ending, clean=clean())
+        )
+
+    every, settled, told = set(points), [], []
+    for entry, span in zip(entries, points_of(entries, points), strict=True):
+        own = tuple(points[span.start : span.stop])
+        new, line = agreed(replace(entry, points=own), place)
+        every.difference_update(own)
+        every.update(new.points)
+        settled.append(new)
+        told += [(new, line)] * bool(line)
+    return settled, sorted(every), told
 
 
 def derived_tiers_of(utterance: Utterance, grid: Grid, replaced: Sequence[Tier]) -> tuple[list[Tier], dict[str, str]]:

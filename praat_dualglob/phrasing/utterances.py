@@ -10,7 +10,7 @@ from math import inf
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.flags import COUNT_GUESSED, LONG_AP, NO_SYLLABLES, SYLLABLES_OFF
 from praat_dualglob.ktobi.hangul import hangul_syllables
-from praat_dualglob.ktobi.reading import spoken_syllables
+from praat_dualglob.ktobi.reading import spoken_syllables, without_marks
 from praat_dualglob.phrasing.syllables import UNKNOWN_SYLLABLE, Syllabifier
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.roles import (
@@ -148,7 +148,7 @@ def join_words(words: Sequence[AP], space: str = " ") -> AP:
     return AP(
         words[0].start_s,
         words[-1].end_s,
-        space.join(word.text for word in words),
+        space.join(word.text for word in words if without_marks(word.text)) or words[0].text,
         syllables,
         words[-1].ip_final,
         tuple(dict.fromkeys(flags + [LONG_AP] * (len(syllables) > _MOST_SYLLABLES))),
@@ -268,6 +268,10 @@ def _with_split_parts(spans: Sequence[Item], words: Spoken, syllables: Spoken) -
         else:
             aps.append(span)
     return aps
+
+
+def words_of(tiers: SpeakerTiers) -> Spoken:
+    return _spoken(tiers, WORD_ROLE, needed=False)
 
 
 def _spoken(tiers: SpeakerTiers, role: Role, *, needed: bool) -> Spoken:

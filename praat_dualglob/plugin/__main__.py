@@ -5,13 +5,15 @@ import os
 import sys
 import time
 import traceback
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib import import_module
 from pathlib import Path
 
 from praat_dualglob.errors import DualGlobError, check_system, require
 from praat_dualglob.plugin.forms import FOLDER_FORM, OPTIONS_FORM, option_hint
 from praat_dualglob.plugin.messages import JOB_FILES, Instruction, PartsWanted, Request, read_request, reply_bytes
+from praat_dualglob.plugin.progress import APART, reporting, start_apart
+from praat_dualglob.plugin.remembering import remember_values
 
 # For each action its module and function, imported only when asked for, and the form that has its options.
 _ACTIONS = {
@@ -20,10 +22,13 @@ _ACTIONS = {
     "review": ("review", "review_objects", OPTIONS_FORM),
     "review folder": ("review", "review_folder", FOLDER_FORM),
     "annotate folder": ("folders", "annotate_folder", "this form"),
+    "check": ("folders", "check_folder", FOLDER_FORM),
+    "score": ("folders", "score_blind_sample", FOLDER_FORM),
     "report": ("folders", "open_report", FOLDER_FORM),
     "train": ("models", "make_model", "this form"),
     "test": ("self_test", "label_a_rise", ""),
 }
+_LONG = ("annotate folder", "check", "score", "report", "train")
 _ABANDONED_S = 24 * 3600
 
 
@@ -33,7 +38,9 @@ def _answer(request: Request) -> list[Instruction]:
         check_system()
         if module == "models":
             require("train", "making a model")
-        return getattr(import_module(f"{__package__}.{module}"), function)(request)
+        rows: list[Instruction] = getattr(import_module(f"{__package__}.{module}"), function)(request)
+        remember_values(request)
+        return rows
     except PartsWanted as wanted:
         return wanted.rows
     except DualGlobError as error:
@@ -51,23 +58,26 @@ def _sweep(folder: Path) -> None:
                 path.unlink()
 
 
-def main(stem: Path) -> None:
+def main(stem: Path, *, is_apart: bool) -> None:
     # Praat 6.4 reads one pipe to its end before the other, so a library's warnings could hang both programs.
     silence = os.open(os.devnull, os.O_WRONLY)
     os.dup2(silence, 1)
     os.dup2(silence, 2)
     gc.set_threshold(20_000)  # The usual 700 slows the imports and the making of tiers.
-    reply = stem.with_suffix(".reply")
-    try:
-        reply.write_bytes(reply_bytes(_answer(read_request(stem))))
-    except BaseException:
-        reply.unlink(missing_ok=True)
-        raise
-    for suffix in (".request", ".grid", ".opening", ".parts"):  # in case Praat was killed while it waited
-        stem.with_suffix(suffix).unlink(missing_ok=True)
+    request = read_request(stem)
+    if request.text("action") in _LONG and not is_apart:
+        start_apart(stem)
+        return
+    with reporting(stem) if is_apart else nullcontext():
+        rows = _answer(request)
+    stem.with_suffix(".part").write_bytes(reply_bytes(rows))
+    stem.with_suffix(".part").replace(stem.with_suffix(".reply"))  # Praat may read it at once.
+    for suffix in (".request", ".grid", ".opening", ".parts", ".pitch", ".progress"):  # in case Praat was killed
+        with suppress(OSError):
+            stem.with_suffix(suffix).unlink()
     _sweep(stem.parent)
     os._exit(0)  # Taking numba apart would cost up to half a second.
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), is_apart=APART in sys.argv)

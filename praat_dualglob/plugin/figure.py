@@ -8,20 +8,23 @@ import numpy as np
 
 from praat_dualglob.contours.cleaning import clean_pitch, to_hertz
 from praat_dualglob.errors import DualGlobError
+from praat_dualglob.ktobi.romanising import romanised
+from praat_dualglob.labels.references import find_label_tier
 from praat_dualglob.model.files import read_recipe
-from praat_dualglob.pipeline import read_annotated
-from praat_dualglob.pitch.tracking import track_pitch
+from praat_dualglob.pipeline import read_annotated, speakers_pitch
+from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.plugin.messages import Instruction, Request
 from praat_dualglob.plugin.objects import handed_audio, open_recording
-from praat_dualglob.provenance.recall import stamped_channel
+from praat_dualglob.plugin.revising import PITCH_CONTEXT_S
 from praat_dualglob.review.steps import check_annotated
-from praat_dualglob.textgrid.roles import split_speaker
+from praat_dualglob.textgrid.grid import Grid
+from praat_dualglob.textgrid.roles import list_tiers, split_speaker
 from praat_dualglob.textgrid.tiers import Item, Span, overlapping
 from praat_dualglob.utterance import AP
 
 _LONGEST_S = 20
 _MARGIN_S = 0.12
-_CONTEXT_S = 10  # around the figure, to tell an octave error from the speaker's range
+_LONGEST_DROPOUT_S = 0.03
 # Heights run from 0 to 1 for F0, and the three rows of text hang below.
 _ROW = 0.15
 _LETTER = 0.0145  # a letter's width in a tone's name, as a share of the figure's
@@ -48,20 +51,28 @@ def draw_objects(request: Request) -> list[Instruction]:
     shown_aps = [phrases[index] for index in overlapping(window, phrases)]
     if not shown_aps:
         raise DualGlobError(f"there is no annotated AP from {start_s:.3f} to {end_s:.3f} s. Give another time range.")
-    audio = handed_audio(request, grid, [(window.start_s - _CONTEXT_S, window.end_s + _CONTEXT_S)], settings.channel)
-    audio = audio.only(stamped_channel(grid.tiers, prefix))
-    from_s = max(window.start_s - _CONTEXT_S, audio.start_s)
-    samples, tracker = audio.part(from_s, window.end_s + _CONTEXT_S), read_recipe(settings.model).tracker
-    track = track_pitch(samples, audio.sr, tracker, method=settings.method, start_s=from_s)
+    around = Item(window.start_s - PITCH_CONTEXT_S, window.end_s + PITCH_CONTEXT_S)
+    audio = handed_audio(request, grid, [around[:2]], settings.channel)
+    track = speakers_pitch(grid, prefix, audio, read_recipe(settings.model).tracker, settings.method, around)
     frames = track.frames(window.start_s, window.end_s)
-    times_s, f0_hz = track.times_s[frames], to_hertz(clean_pitch(track, phrases).pitch_st[frames])
-    if np.isnan(f0_hz).all():
+    times_s, pitch_st = track.times_s[frames], _unbroken(track, clean_pitch(track, phrases).pitch_st)[frames]
+    if np.isnan(pitch_st).all():
         raise DualGlobError(f"there is no pitch from {window.start_s:.3f} to {window.end_s:.3f} s to draw.")
-    marks_hz = _round_numbers(np.nanmin(f0_hz) * 0.95, np.nanmax(f0_hz) * 1.03, 5)
-    heights = (f0_hz - marks_hz[0]) / (marks_hz[-1] - marks_hz[0])
-    syllables = [syllable for ap in phrases for syllable in ap.syllables]
+    in_semitones = request.text("unit") == "2"
+    convert = np.asarray if in_semitones else to_hertz
+    low, high = (float(request.text(name) or 0) for name in ("lowest_pitch", "highest_pitch"))
+    if not low and not high:
+        low, high = convert([np.nanmin(pitch_st) - 0.9, np.nanmax(pitch_st) + 0.5]).tolist()
+        low, *_, high = _round_numbers(low, high, 5)
+    elif not low < high:
+        raise DualGlobError("the highest pitch must be above the lowest. With both 0, the range fits the pitch.")
+    heights = (convert(pitch_st) - low) / (high - low)
+    heights[(heights < 0) | (heights > 1)] = np.nan
+    syllables = _text_row(request, grid, prefix, phrases)
+    title = "F0 (st re 100 Hz)" if in_semitones else "F0 (Hz)"
+    shift_s = audio.start_s - float(request.text("sound_start") or 0)
     return [
-        {"kind": "axes", "x": window.start_s, "x2": window.end_s, "y": _BOTTOM, "y2": 1},
+        {"kind": "axes", "x": window.start_s, "x2": window.end_s, "y": _BOTTOM, "y2": 1, "text": title, "at": shift_s},
         *(_line("rule", window.start_s, y, window.end_s, y) for y in (_TONES, _SYLLABLES, _PATTERNS)),
         *_intervals(syllables, window, _SYLLABLES),
         *_intervals([Item(each.start_s, each.end_s, each.pattern) for each in shown_aps], window, _PATTERNS),
@@ -77,7 +88,32 @@ def draw_objects(request: Request) -> list[Instruction]:
             times_s,
             heights,
         ),
-        *_marks(marks_hz, window),
+        *_marks(low, high, window),
+    ]
+
+
+def _unbroken(track: PitchTrack, pitch_st: np.ndarray) -> np.ndarray:
+    """Bridged where the voice goes on, although the model trusts it too little, and across the briefest dropouts."""
+    known, drawn_st = np.flatnonzero(np.isfinite(pitch_st)), pitch_st.copy()
+    for last, first in pairwise(known.tolist()):
+        gap = first - last - 1
+        if gap and (gap * track.step_s <= _LONGEST_DROPOUT_S or np.isfinite(track.f0_hz[last:first]).all()):
+            drawn_st[last : first + 1] = np.linspace(pitch_st[last], pitch_st[first], gap + 2)
+    return drawn_st
+
+
+def _text_row(request: Request, grid: Grid, prefix: str, aps: Sequence[AP]) -> list[Item]:
+    """The syllables, or the intervals of the tier that is asked for."""
+    romanises = request.text("romanise") == "1"
+    if name := request.text("tier"):
+        tier = find_label_tier(grid.tiers, name, prefix=prefix)
+        if not tier or tier.is_points:
+            raise DualGlobError(f'there is no interval tier "{name}". {list_tiers(grid.tiers)}')
+        return [item._replace(text="".join(romanised(item.text))) if romanises else item for item in tier.items]
+    return [
+        syllable._replace(text=roman) if romanises else syllable
+        for ap in aps
+        for syllable, roman in zip(ap.syllables, romanised([each.text for each in ap.syllables]), strict=True)
     ]
 
 
@@ -100,9 +136,10 @@ def _round_numbers(low: float, high: float, most_steps: int) -> list[float]:
     return [round(n * step, 9) for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
 
 
-def _marks(marks_hz: Sequence[float], window: Item) -> Iterator[Instruction]:
-    for number, mark_hz in enumerate(marks_hz):
-        yield {"kind": "left", "y": number / (len(marks_hz) - 1), "text": f"{mark_hz:g}"}
+def _marks(low: float, high: float, window: Item) -> Iterator[Instruction]:
+    for mark in _round_numbers(low, high, 7):
+        if low <= mark <= high:
+            yield {"kind": "left", "y": (mark - low) / (high - low), "text": f"{mark:g}"}
     for mark_s in _round_numbers(window.start_s, window.end_s, 10):
         if window.start_s <= mark_s <= window.end_s:
             yield {"kind": "bottom", "x": mark_s, "text": f"{mark_s:.10g}"}

@@ -1,14 +1,18 @@
 """Annotating a folder, and opening its report."""
 
+import subprocess
 import sys
 import webbrowser
 from collections.abc import Sequence
 
-from praat_dualglob.batch import Wanted, annotate_files
+from praat_dualglob.batch import Wanted, annotate_files, check_files
 from praat_dualglob.errors import DualGlobError, Problem
+from praat_dualglob.labels.reading import BLIND_TIER
 from praat_dualglob.plugin.forms import given_settings, option_hint
 from praat_dualglob.plugin.messages import Instruction, Request, info, listed
+from praat_dualglob.plugin.progress import note_progress
 from praat_dualglob.provenance.recall import recall, recalled_line, with_remedy
+from praat_dualglob.settings import Settings
 from praat_dualglob.storage.saving import BACKUP_FOLDER
 from praat_dualglob.wording import count
 
@@ -27,7 +31,7 @@ def annotate_folder(request: Request) -> list[Instruction]:
     table = (out or folder) / _TABLE if request.text("table") == "1" else None
     settings = recall([folder], given_settings(request), out=out)
     recalled = with_remedy(recalled_line(settings))
-    summary = annotate_files([folder], settings, Wanted(out, table))
+    summary = annotate_files([folder], settings, Wanted(out, table), progress=note_progress)
     if not summary.done:
         raise DualGlobError("\n".join(["no file could be annotated.", *problem_lines(summary.problems[:3])]))
     kept = f", keeping your labels in {summary.kept:,}" if summary.kept else ""
@@ -43,6 +47,26 @@ def annotate_folder(request: Request) -> list[Instruction]:
         f"{count(len(summary.problems), 'file')} failed and stayed as before:" if summary.problems else "",
         *problem_lines(summary.problems),
     )
+
+
+def check_folder(request: Request) -> list[Instruction]:
+    folder = request.folder()
+    summary = check_files([folder], recall([folder], Settings()), progress=note_progress)
+    failing = f"{count(len(summary.problems), 'file')} would fail" if summary.problems else "no file would fail"
+    return info(
+        f"{count(summary.done, 'file')} ready to annotate; {failing}.",
+        *problem_lines(summary.problems),
+        *problem_lines(summary.notes, "Note: "),
+    )
+
+
+def score_blind_sample(request: Request) -> list[Instruction]:
+    """What `evaluate` prints."""
+    command = [sys.executable, "-P", "-X", "utf8", "-m", "praat_dualglob", "evaluate", "--reference-tier", BLIND_TIER]
+    done = subprocess.run([*command, str(request.folder())], capture_output=True, encoding="utf-8", errors="replace")
+    if not done.stdout.strip():
+        raise DualGlobError(f"{done.stderr.strip().removeprefix('Error: ')} Label a blind sample first.")
+    return [{"kind": "info", "text": line} for line in (done.stdout + done.stderr).splitlines()]
 
 
 def open_report(request: Request) -> list[Instruction]:

@@ -7,10 +7,12 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.plugin.messages import JOB_FILES, for_praat
+from praat_dualglob.plugin.remembering import FORM_PARTS
 from praat_dualglob.storage.saving import write_atomically
 
 FOLDER_NAME = "plugin_dualglob"
@@ -78,7 +80,11 @@ def installed_python(folder: Path) -> str | None:
 def is_current(folder: Path) -> bool:
     """Whether the installed scripts are those of this version."""
     with suppress(OSError):
-        return all((folder / name).read_bytes() == content for name, content in _files().items() if name != _PYTHON)
+        return all(
+            (folder / name).read_bytes() == content or fnmatch(name, FORM_PARTS)
+            for name, content in _files().items()
+            if name != _PYTHON
+        )
     return False
 
 

@@ -36,7 +36,7 @@ _KEY_S = 5.0
 
 
 def handed_grid(request: Request) -> Grid:
-    [textgrid] = _read(request, ".grid")
+    [textgrid] = handed(request, ".grid")
     return Grid.from_praat(textgrid)
 
 
@@ -44,7 +44,7 @@ def handed_opening(request: Request) -> Audio:
     """The first channel, at least for some seconds from where the grid starts."""
     if long_sound := request.fields.get("sound_file"):
         return open_audio(Path(long_sound), channel=1)
-    return Audio.from_praat(_read(request, ".opening")[0], channel=1)
+    return Audio.from_praat(handed(request, ".opening")[0], channel=1)
 
 
 def handed_audio(request: Request, grid: Grid, spans_s: Iterable[tuple[float, float]], channel: int | None) -> Audio:
@@ -56,8 +56,8 @@ def handed_audio(request: Request, grid: Grid, spans_s: Iterable[tuple[float, fl
         return open_audio(Path(long_sound), channel=channel).on_clock_of(grid)
     start_s, end_s = float(request.text("sound_start")), float(request.text("sound_end"))
     if "has_parts" in request.fields:
-        return _joined(_read(request, ".parts"), start_s, end_s, channel).on_clock_of(grid)
-    [opening] = _read(request, ".opening")
+        return _joined(handed(request, ".parts"), start_s, end_s, channel).on_clock_of(grid)
+    [opening] = handed(request, ".opening")
     shift_s = clock_shift_s(Item(start_s, end_s, ""), grid)
     wanted = _merged((max(left_s - shift_s, start_s), min(right_s - shift_s, end_s)) for left_s, right_s in spans_s)
     if wanted and not (opening.xmin <= wanted[0][0] and wanted[-1][1] <= opening.xmax):
@@ -65,7 +65,7 @@ def handed_audio(request: Request, grid: Grid, spans_s: Iterable[tuple[float, fl
     return _joined([opening], start_s, end_s, channel).on_clock_of(grid)
 
 
-def _read(request: Request, suffix: str) -> list[Any]:
+def handed(request: Request, suffix: str) -> list[Any]:
     try:
         found = call("Read from file", str(request.stem.with_suffix(suffix)))
     except parselmouth.PraatError as error:

@@ -12,6 +12,7 @@ from praat_dualglob.ktobi.patterns import UNKNOWN
 from praat_dualglob.model.files import NAMED_MODELS
 from praat_dualglob.provenance.record import RecordedRun
 from praat_dualglob.report.reading import Row
+from praat_dualglob.settings import FROM_FILE
 from praat_dualglob.textgrid.roles import AP_TIER, SYLLABLE_TIER, WORD_TIER
 from praat_dualglob.wording import count
 
@@ -24,9 +25,12 @@ _PYIN = (
     "Mauch, M. and Dixon, S. (2014). pYIN: A fundamental frequency estimator using probabilistic threshold "
     "distributions. ICASSP 2014."
 )
+_GIVEN = "[state the program and its settings], read from Praat files"
 _TRACKERS = {  # by method, and whether it follows glides
     ("pyin", False): "pYIN (Mauch and Dixon 2014)",
     ("pyin", True): "the tool's variant of pYIN (Mauch and Dixon 2014), whose analysis window follows glides,",
+    ("file", False): _GIVEN,
+    ("file", True): _GIVEN,
     ("praat", False): "Praat's autocorrelation method",
     ("praat", True): "Praat's autocorrelation method, with the candidates of three window lengths joined in one path,",
 }
@@ -114,8 +118,8 @@ def _account(run: RecordedRun) -> str:
         )
     return (
         f"{model} F0 was tracked with {_TRACKERS[run.settings.method, tracker.follows_glides]} "
-        f"between {tracker.fmin_hz:g} and {tracker.fmax_hz:g} Hz "
-        f"every {1000 * tracker.step_s:.3g} ms, and normalised to the speaker's range "
+        + ("" if run.settings.method == FROM_FILE else f"between {tracker.fmin_hz:g} and {tracker.fmax_hz:g} Hz ")
+        + f"every {1000 * tracker.step_s:.3g} ms, and normalised to the speaker's range "
         f"{'over all of their recordings' if run.pooled else 'within each recording'}. "
         + (
             "The AP's first consonant, as spelled in Hangul, served as a prior for its first tone."

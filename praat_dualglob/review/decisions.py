@@ -1,19 +1,23 @@
 """Writing a reviewer's decisions into a grid, which may have changed since they were made."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from praat_dualglob.audio.sound import Audio
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.flags import AP_MERGED, AP_SPLIT, STRAY_POINTS
-from praat_dualglob.ktobi.patterns import PATTERNS, UNKNOWN, UNSURE_BOUNDARY, final_letter
+from praat_dualglob.ktobi.patterns import ENDINGS, PATTERNS, UNKNOWN, UNSURE_BOUNDARY, ending_for, pattern_for
+from praat_dualglob.ktobi.spellings import read_label
+from praat_dualglob.labels.agreement import Placer, agreed, with_pattern
 from praat_dualglob.labels.ownership import label_tiers, stamps_of
 from praat_dualglob.labels.reading import (
     BLIND_TIER,
     CONFIDENCE_TIER,
     PATTERN_TIER,
     TONES_TIER,
+    WRONG_EDGES,
     Entry,
     State,
     free_part,
@@ -22,15 +26,15 @@ from praat_dualglob.labels.reading import (
 )
 from praat_dualglob.labels.references import EDGE_TOLERANCE_S
 from praat_dualglob.labels.writing import entry_tiers, record_item, stamped
-from praat_dualglob.phrasing.utterances import read_utterances
+from praat_dualglob.pipeline import speakers_pitch
 from praat_dualglob.pitch.track import TrackerSettings
-from praat_dualglob.provenance.recall import stamped_channel
-from praat_dualglob.review.journal import Verdict, as_journalled
+from praat_dualglob.review.journal import NOT_ONE_AP, Verdict, as_journalled
+from praat_dualglob.review.steps import aps_of
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.grid import Grid
-from praat_dualglob.textgrid.tiers import Item, Tier, counterpart, same_span
+from praat_dualglob.textgrid.tiers import Item, Span, Tier, counterpart, same_span
 from praat_dualglob.tones import place_tones
-from praat_dualglob.utterance import AP
+from praat_dualglob.utterance import Tone
 from praat_dualglob.wording import count
 
 _CONTEXT_S = 0.5
@@ -42,10 +46,7 @@ ACCEPTED, CHANGED, BLIND = "accepted", "changed", "labelled blind"
 
 @dataclass(frozen=True)
 class Decision:
-    """A verdict on the AP at this span. Without a `pattern`, the label and points are accepted as they stand.
-
-    Without a `boundary_tone`, an IP-final AP keeps its own if that fits the pattern, and else gets L% or H%.
-    """
+    """A verdict on the AP at this span. What it leaves out is accepted as it stands, or follows what it gives."""
 
     start_s: float
     end_s: float
@@ -56,43 +57,45 @@ class Decision:
 
 def apply_decisions(
     grid: Grid, decisions: Iterable[Decision], audio: Audio, tracker: TrackerSettings, settings: Settings
-) -> Grid:
-    """Mark each AP `checked`, placing its tone points anew where the label changes. No other AP is touched.
+) -> tuple[Grid, list[str]]:
+    """Mark each AP `checked`, placing its tone points anew where the label changes; and say what followed by itself.
 
-    `tracker` is the model's, `read_recipe(path).tracker`. Applying a decision again changes nothing.
+    No other AP is touched. Applying a decision again changes nothing.
     """
     decisions = list(decisions)
+    told: list[str] = []
     for prefix in dict.fromkeys(decision.prefix for decision in decisions):
-        own = [decision for decision in decisions if decision.prefix == prefix]
-        grid = _apply(grid, prefix, own, audio.only(stamped_channel(grid.tiers, prefix)), tracker, settings)
-    return grid
-
-
-def _apply(
-    grid: Grid, prefix: str, decisions: list[Decision], audio: Audio, tracker: TrackerSettings, settings: Settings
-) -> Grid:
-    old = label_tiers(grid.tiers, prefix, force=False)
-    before = read_entries(grid.tiers, prefix)
-    phrases: list[AP] = []
-    decided: dict[int, Entry] = {}
-    for decision in decisions:
-        index = counterpart(decision, before)
-        if index is None or (record := before[index].record) is None:
-            raise _no_ap(decision)
-        record = replace(record, flags=tuple(flag for flag in record.flags if flag not in _ANSWERED))
-        entry = replace(decided.get(index, before[index]), record=record, state=State.CHECKED)
-        if decision.pattern not in (None, entry.label) or decision.boundary_tone not in (None, entry.boundary_tone):
-            phrases = phrases or [
-                unit
-                for voice in read_utterances(grid.tiers, settings)
-                if voice.prefix == prefix
-                for unit in voice.units
-            ]
-            if (home := counterpart(entry, phrases)) is None:
+        place = _placer(grid, prefix, audio, tracker, settings)
+        before = read_entries(grid.tiers, prefix)
+        decided: dict[int, Entry] = {}
+        for decision in (each for each in decisions if each.prefix == prefix):
+            index = counterpart(decision, before)
+            if index is None or (record := before[index].record) is None:
                 raise _no_ap(decision)
-            entry = _changed(entry, decision, phrases[home], audio, tracker, settings.method)
-        decided[index] = entry
+            record = replace(record, flags=tuple(flag for flag in record.flags if flag not in _ANSWERED))
+            entry = replace(decided.get(index, before[index]), record=record, state=State.CHECKED, moved=False)
+            entry, followed = _changed(entry, decision, place)
+            decided[index], settled = agreed(entry, place)
+            told += filter(None, (followed, settled))
+        grid = _written(grid, prefix, before, decided)
+    return grid, told
 
+
+def _placer(grid: Grid, prefix: str, audio: Audio, tracker: TrackerSettings, settings: Settings) -> Placer:
+    phrases = cache(lambda: aps_of(grid, prefix, settings))
+
+    def place(entry: Entry, pattern: str, ending: str) -> Sequence[Tone]:
+        if (home := counterpart(entry, phrases())) is None:
+            raise _no_ap(entry)
+        ap = phrases()[home]
+        around = Item(ap.start_s - _CONTEXT_S, ap.end_s + _CONTEXT_S)
+        return place_tones(speakers_pitch(grid, prefix, audio, tracker, settings.method, around), ap, pattern, ending)
+
+    return place
+
+
+def _written(grid: Grid, prefix: str, before: Sequence[Entry], decided: Mapping[int, Entry]) -> Grid:
+    old = label_tiers(grid.tiers, prefix, force=False)
     dropped = [before[index] for index in decided]
     dropped_points = {point for entry in dropped for point in entry.points}
     entries = [decided[index] for index in sorted(decided)]
@@ -116,41 +119,47 @@ def _apply(
     return grid.with_tiers(tiers, remove=[tier.number for tier in old])
 
 
-def _changed(
-    entry: Entry, decision: Decision, phrase: AP, audio: Audio, tracker: TrackerSettings, method: str
-) -> Entry:
-    from praat_dualglob.pitch.tracking import track_pitch
-
-    pattern = entry.label if decision.pattern is None else decision.pattern
+def _changed(entry: Entry, decision: Decision, place: Placer) -> tuple[Entry, str]:
+    """Also what to say, if the pattern or the boundary tone had to follow the other."""
+    pattern = None if decision.pattern == entry.label else decision.pattern
+    ending = None if decision.boundary_tone == entry.boundary_tone else decision.boundary_tone
+    if pattern is None and ending is None:
+        return entry, ""
     if pattern == UNKNOWN:
-        return replace(entry, label=pattern, points=())
-    if pattern not in PATTERNS:
-        raise DualGlobError(f'"{pattern}" at {entry.start_s:.3f} s is not one of the 16 patterns.')
-    ending = decision.boundary_tone
+        return replace(entry, label=pattern, points=()), ""
+    old = read_label(entry.label).pattern or entry.label
+    if (pattern or old) not in PATTERNS:
+        raise DualGlobError(f'"{pattern or old}" at {entry.start_s:.3f} s is not one of the 16 patterns.')
+    told, where = "", f"at {entry.start_s:.3f} s"
     if ending is None:
+        assert pattern
         ending = entry.boundary_tone
         # X%? stays until a person changes how the pattern ends.
-        if ending and (entry.label[-1:] if ending == UNSURE_BOUNDARY else final_letter(ending)) != pattern[-1]:
-            ending = f"{pattern[-1]}%"
-    start_s = max(phrase.start_s - _CONTEXT_S, audio.start_s)
-    samples = audio.part(start_s, phrase.end_s + _CONTEXT_S)
-    track = track_pitch(samples, audio.sr, tracker, method=method, start_s=start_s)
-    tones = [tone for tone in place_tones(track, phrase, pattern, ending) if entry.start_s < tone.time_s < entry.end_s]
-    return replace(entry, label=pattern, points=tuple(Item(tone.time_s, tone.time_s, tone.symbol) for tone in tones))
+        is_settled = ending == UNSURE_BOUNDARY and old[-1:] != pattern[-1]
+        if (ending := f"{pattern[-1]}%" if is_settled else ending_for(pattern, ending)) != entry.boundary_tone:
+            told = f"{where}, {entry.boundary_tone} became {ending}, since your {pattern} ends in {pattern[-1]}."
+    elif pattern is None and (pattern := pattern_for(old, ending)) != old:
+        told = f"{where}, {old} became {pattern}, to fit your {ending}."
+    assert pattern
+    return with_pattern(replace(entry, label=pattern, edited=""), pattern, ending, place), told
 
 
-def _no_ap(decision: Decision) -> DualGlobError:
+def _no_ap(span: Span) -> DualGlobError:
     return DualGlobError(
-        f"no annotated AP from {decision.start_s:.3f} to {decision.end_s:.3f} s. Annotate again, then review it."
+        f"no annotated AP from {span.start_s:.3f} to {span.end_s:.3f} s. Annotate again, then review it."
     )
 
 
 @dataclass
 class Tally:
-    """`passed_over` says, for each decision that was not written, what it was and why."""
+    """`passed_over` says, for each decision that was not written, what it was and why.
+
+    `told` says what followed from those that were.
+    """
 
     written: Counter[str] = field(default_factory=Counter)
     passed_over: list[str] = field(default_factory=list)
+    told: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         return ", ".join(f"{count(number, 'AP')} {kind}" for kind, number in sorted(self.written.items()))
@@ -168,7 +177,8 @@ def apply_verdicts(
             grid = _with_blind_labels(grid, prefix, placed, tally)
         else:
             decisions = filter(None, (_decision(verdict, entry, tally) for verdict, entry in placed))
-            grid = apply_decisions(grid, decisions, audio, tracker, settings)
+            grid, told = apply_decisions(grid, decisions, audio, tracker, settings)
+            tally.told += told
     return grid, tally
 
 
@@ -200,8 +210,24 @@ def _decision(verdict: Verdict, entry: Entry, tally: Tally) -> Decision | None:
         if verdict.chosen not in (*PATTERNS, UNKNOWN):
             _pass_over(verdict, "it is not one of the 16 patterns", tally)
             return None
-    tally.written[ACCEPTED if verdict.chosen == verdict.seen else CHANGED] += 1
-    return Decision(entry.start_s, entry.end_s, None if standing == verdict.chosen else verdict.chosen, verdict.prefix)
+    if verdict.ending is not None and (verdict.ending not in (*ENDINGS, UNSURE_BOUNDARY) or not _is_pattern(verdict)):
+        _pass_over(verdict, "an ending needs a pattern before it", tally)
+        return None
+    tally.written[ACCEPTED if verdict.chosen == verdict.seen and verdict.ending is None else CHANGED] += 1
+    pattern = None if standing == verdict.chosen else verdict.chosen
+    return Decision(entry.start_s, entry.end_s, pattern, verdict.prefix, verdict.ending)
+
+
+def _is_pattern(verdict: Verdict) -> bool:
+    return read_label(verdict.chosen).pattern is not None
+
+
+def _blind_label(verdict: Verdict) -> str:
+    """`LHa` inside an IP, and `LHa HL%` at its end."""
+    if verdict.chosen == NOT_ONE_AP:
+        return WRONG_EDGES
+    is_whole = verdict.ending is not None and _is_pattern(verdict)
+    return f"{verdict.chosen}a {verdict.ending}".strip() if is_whole else verdict.chosen
 
 
 def _with_blind_labels(grid: Grid, prefix: str, placed: Sequence[tuple[Verdict, Entry]], tally: Tally) -> Grid:
@@ -210,8 +236,8 @@ def _with_blind_labels(grid: Grid, prefix: str, placed: Sequence[tuple[Verdict, 
     new = []
     for verdict, entry in placed:
         if (index := counterpart(entry, old)) is None and (room := free_part(entry, old)):
-            new.append(room._replace(text=verdict.chosen))
-        elif index is None or old[index].text != verdict.chosen:
+            new.append(room._replace(text=_blind_label(verdict)))
+        elif index is None or old[index].text != _blind_label(verdict):
             _pass_over(verdict, f"{BLIND_TIER} has a label there already", tally)
     if not new:
         return grid

@@ -1,8 +1,8 @@
 """A reviewer's decisions, from the click until they are in the TextGrid.
 
 Praat appends one line for each. Its fields are parted by tabs: a key that the tool gave it, the AP's start and end, the
-label that was on show, the label chosen, and a full stop, which shows that the line is whole. A journal may be
-found by a later version, so add to this format and never change it.
+label that was on show, the label chosen, and a full stop, which shows that the line is whole. A space and an ending may
+follow the chosen label. A journal may be found by a later version, so add to this format and never change it.
 """
 
 import json
@@ -15,6 +15,9 @@ from pathlib import Path
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.storage.saving import write_atomically
 from praat_dualglob.storage.text import TABLE_ENCODINGS, decode, read_bytes
+
+MEDIAL = "inside"
+NOT_ONE_AP = "edges"  # chosen in a blind sample, where the stretch is no AP
 
 _LIMIT_MB = 100
 
@@ -31,11 +34,18 @@ class Verdict:
     seen: str
     chosen: str
     line: str
+    ending: str | None = None  # a boundary tone, or "" for inside an IP; None if it stays
 
 
 def journal_key(file: str, prefix: str, *, is_blind: bool) -> str:
     """ASCII, so that the journal reads the same whichever encoding Praat prefers."""
     return json.dumps(["blind" if is_blind else "review", file, prefix])
+
+
+def key_parts(key: str) -> tuple[str, str]:
+    """The file and the prefix."""
+    _, file, prefix = json.loads(key)
+    return file, prefix
 
 
 def as_journalled(label: str) -> str:
@@ -68,7 +78,10 @@ def read_journal(path: Path) -> list[Verdict]:
             key, start, end, seen, chosen, stop = line.split("\t")
             mode, file, prefix = map(str, json.loads(key))
             if stop == "." and float(start) < float(end):
-                verdicts.append(Verdict(mode == "blind", file, prefix, float(start), float(end), seen, chosen, line))
+                chosen, _, mark = chosen.partition(" ")
+                ending = "" if mark == MEDIAL else mark or None
+                times_s = float(start), float(end)
+                verdicts.append(Verdict(mode == "blind", file, prefix, *times_s, seen, chosen, line, ending))
     return verdicts
 
 

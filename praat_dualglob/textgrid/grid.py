@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from hashlib import blake2b
 from pathlib import Path
 
 import parselmouth
@@ -83,6 +84,15 @@ class Grid:
         if tiers == self.tiers and textgrid == self.textgrid:
             return self
         return replace(self, textgrid=textgrid, tiers=tiers, is_as_read=False)
+
+    def with_content_of(self, other: "Grid") -> "Grid":
+        """To be saved in this one's place and form."""
+        return replace(self, textgrid=other.textgrid, tiers=other.tiers, is_as_read=False)
+
+    @property
+    def digest(self) -> str:
+        """Of the content, whatever its form."""
+        return blake2b(print_textgrid(self.textgrid, GridFormat(BINARY)), digest_size=8).hexdigest()
 
     def to_bytes(self) -> bytes:
         """The file, in the encoding, line ends and format that it was read in; else long text in UTF-8."""

@@ -1,17 +1,20 @@
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import parselmouth
 import pytest
 
 from praat_dualglob.audio.sound import Audio
+from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.patterns import PATTERNS, SYMBOLS
 from praat_dualglob.labels.reading import State, read_entries
 from praat_dualglob.model.files import model_to_bytes
-from praat_dualglob.pipeline import annotate_grid
+from praat_dualglob.pipeline import LABEL_AND_POINTS, annotate_grid, read_annotated
 from praat_dualglob.review.decisions import Decision, apply_decisions
 from praat_dualglob.settings import Settings
+from praat_dualglob.table import columns, table_rows
 from praat_dualglob.textgrid.grid import read_grid
 from praat_dualglob.textgrid.tiers import Item, Tier
 from tests.annotation.recordings import (
@@ -81,7 +84,7 @@ def test_a_changed_or_deleted_label_stays_until_forced(run, first, label):
     entry = read_entries(again.tiers)[1]
     assert (entry.label, entry.record.pattern) == (label, texts(first, "dg-pattern")[1])
     assert states(again) == [MODEL, CHECKED, MODEL]
-    assert tier(again, "dg-tones") == tier(first, "dg-tones")
+    assert (tier(again, "dg-tones") == tier(first, "dg-tones")) == (label not in PATTERNS)
     assert run(again, force=True).tiers == first.tiers
 
 
@@ -240,7 +243,7 @@ def test_aps_that_the_model_learned_from_are_flagged(model, audio, tmp_path):
 
 def test_decisions_mark_their_aps_and_move_their_points(run, first, model, audio):
     def decide(grid, *decisions):
-        return apply_decisions(grid, decisions, audio, model.recipe.tracker, Settings())
+        return apply_decisions(grid, decisions, audio, model.recipe.tracker, Settings())[0]
 
     decisions = Decision(0.2, 1.0), Decision(1.6, 2.6, "HLH")
     grid = decide(first, *decisions)
@@ -265,5 +268,44 @@ def test_an_unsure_boundary_tone_stays_until_a_person_changes_how_the_pattern_en
     grid = annotate_grid(audio, grid_of(), Settings()).grid
     assert (texts(grid, "dg-pattern")[-1][-1], texts(grid, "dg-tones")[-1]) == ("L", "X%?")
     for pattern, tone in (None, "X%?"), ("HLL", "X%?"), ("LHLH", "H%"):
-        decided = apply_decisions(grid, [Decision(1.6, 2.6, pattern)], audio, model.recipe.tracker, Settings())
+        decided = apply_decisions(grid, [Decision(1.6, 2.6, pattern)], audio, model.recipe.tracker, Settings())[0]
         assert read_entries(decided.tiers)[-1].boundary_tone == tone
+
+
+def retyped_point(grid, number, symbol):
+    def change(points):
+        return [point._replace(text=symbol) if at == number else point for at, point in enumerate(points)]
+
+    return edited(grid, "dg-tones", change)
+
+
+def stands(grid, number):
+    ap = read_annotated(grid, Settings()).aps[number]
+    return ap.pattern, " ".join(tone.symbol for tone in ap.tones), "contradiction" in ap.flags
+
+
+@pytest.mark.parametrize(
+    ("label", "last_point", "expected", "told"),
+    [
+        ("LL", None, ("LL", "L La", False), "points now follow"),
+        ("L +H HL%", None, ("LHH", "L +H HL%", False), "points now follow"),
+        (None, "La", ("LHLL", "L +H L+ La", False), "label now follows"),
+        (None, "L%", ("LHLL", "L +H L+ L%", False), "label now follows"),
+        (None, "Ha?", ("LHLH", "L +H L+ Ha?", False), ""),
+        (None, "X%?", ("LHLH", "L +H L+ X%?", False), ""),
+        ("LHLL", "La", ("LHLL", "L +H L+ La", False), ""),
+        ("HH", "La", ("HH", "L +H L+ La", True), "disagree"),
+    ],
+)
+def test_label_and_points_agree_before_and_after_a_rerun(first, label, last_point, expected, told):
+    grid = relabelled(first, "dg-pattern", 0, label) if label else first
+    grid = retyped_point(grid, 3, last_point) if last_point else grid
+    assert stands(grid, 0) == expected
+    again = annotate_grid(Audio.from_praat(sound()), grid, Settings())
+    pattern, points, is_flagged = stands(again.grid, 0)
+    assert (pattern, points.replace("> ", ""), is_flagged) == expected
+    assert [told in message for cause, message in again.doubts if cause == LABEL_AND_POINTS] == [True] * bool(told)
+    assert read_entries(again.grid.tiers)[0].is_trainable != is_flagged
+    assert annotate_grid(Audio.from_praat(sound()), again.grid, Settings()).grid.tiers == again.grid.tiers
+    row = dict(zip(columns(), table_rows(again, Recording(Path(), None, "", "", ""))[0], strict=True))
+    assert row["final_hz"] > 0 and (row["plus_h_hz"] is None) == (label == "LL")

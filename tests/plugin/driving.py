@@ -11,13 +11,17 @@ from pathlib import Path
 from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.plugin.installing import FOLDER_NAME, install
 
-PATIENCE_S = 180  # Only a failing test waits this long.
+PATIENCE_S = 15  # Only a failing test waits this long.
 FIRST_BUTTON = {"6.3": 271, "6.4": 306, "7.0": 376}  # by Praat's version
 BUTTONS = {"annotate": 0, "options": 35, "review": 70}
 TIER_MENU = {"annotate": 294, "selected": 319, "review": 369}
-REVIEW = {"stop": 165, "back": 230, "skip": 290, "other": 355, "second": 420, "accept": 485}
+PAUSE = {"stop": 178, "back": 272, "skip": 366, "ok": 460, "cancel": 230}
+ROW, GROUP_GAP, LAST_ROW = 26, 12, 79  # pixels between round buttons, and from the last to the window's foot
+ENDINGS = ("", "L%", "H%", "LH%", "HL%", "LHL%", "another")
+ANY_AP = ("most doubtful first", "", "", "", "", "anywhere")
+IN_ORDER = ("file by file", *ANY_AP[1:])
+PLAIN_FIGURE = ("Hertz", 0, 0, 0, 0, "")
 TRUST = ("windowraise", "%1", "mousemove", "--window", "%1", 350, 330, "click", 1)
-BLIND = {"stop": 178, "save": 460}
 
 
 def quoted(value):
@@ -172,7 +176,7 @@ def open_screen(praat, xvfb, xdotool, preferences=""):
         (praat.home / name).write_text(f"Audio.outputSoundSystem: ALSA via PortAudio\n{preferences}")
     (praat.home / ".asoundrc").write_text("pcm.!default { type null }\n")
     with ExitStack() as stack:
-        command = [xvfb, "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1500x1000x24"]
+        command = [xvfb, "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1366x768x24"]
         display = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL))
         stack.callback(display.terminate)
         praat.environment["DISPLAY"] = f":{int(display.stdout.readline())}"
@@ -180,20 +184,34 @@ def open_screen(praat, xvfb, xdotool, preferences=""):
 
 
 class Reviewer:
-    def __init__(self, screen, buttons=REVIEW):
-        self.screen, self.buttons, self.answered = screen, buttons, []
+    def __init__(self, screen):
+        self.screen, self.answered = screen, []
 
     def question(self):
         return self.screen.window("Pause", other_than=self.answered)
 
-    def press(self, button, pattern=None):
+    def press(self, button, *, second=False, ending=None, phrasing=0, phrasings=3, menu=None, menu_row=-1):
+        """`phrasings` counts that list's rows, since the others are found from the window's foot."""
         window = self.question()
         self.screen.rest()
         height = self.screen.size(window)[1]
-        if pattern:  # The wheel steps through the menu.
-            self.screen.click(window, 380, height - 82, button=5, times=PATTERNS.index(pattern) + 1)
-        self.screen.click(window, self.buttons[button], height - 36)
+        assert height < 720
+        last_ending = height - LAST_ROW - phrasings * ROW - GROUP_GAP
+        rows = [height - LAST_ROW - (phrasings - 1 - phrasing) * ROW] if phrasing else []
+        if ending is not None:
+            rows.append(last_ending - (len(ENDINGS) - 1 - ENDINGS.index(ending)) * ROW)
+        if second:
+            rows.append(last_ending - (len(ENDINGS) + 1) * ROW - GROUP_GAP)
+        for y in rows:
+            self.screen.click(window, 278, y)
+        if menu:  # The wheel steps through a menu.
+            self.screen.click(window, 380, menu_row % height, button=5, times=menu)
+        self.screen.click(window, PAUSE[button], height - 36)
         self.answered.append(window)
+
+    def label_blind(self, pattern, **more):
+        height = self.screen.size(self.question())[1]
+        self.press("ok", phrasings=2, menu=PATTERNS.index(pattern) + 1, menu_row=height - 458, **more)
 
 
 def press(screen, button):

@@ -33,7 +33,7 @@ def main():
             screen.send("editor: 2", "Zoom: 0.2, 4.06")
             shots = []
             for window in (editor, question):
-                screen.xdotool("windowraise", window, "mousemove", 1499, 999)
+                screen.xdotool("windowraise", window, "mousemove", 1365, 767)
                 screen.rest()
                 shots.append(Path(scratch, f"{window}.png"))
                 subprocess.run(["import", "-window", window, shots[-1]], env=praat.environment, check=True)

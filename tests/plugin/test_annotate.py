@@ -25,6 +25,7 @@ from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.grid import Grid, read_grid
 from praat_dualglob.textgrid.praat import build_textgrid
 from praat_dualglob.textgrid.tiers import Item, Tier
+from tests.plugin.driving import PLAIN_FIGURE
 
 WEATHER = "woman/weather.TextGrid"
 AS_BEFORE = [
@@ -71,7 +72,7 @@ def test_a_sound_too_long_to_hand_over_whole(praat, corpus, tmp_path):
             praat.opening(path, reader),
             f'removeObject: grid\ngrid = Read from file: {praat.quoted(out)}\nRename: "weather"\nplusObject: sound',
             praat.asking_for_a_review(ending=True),
-            praat.entry("draw", 50, 54, "", 1),
+            praat.entry("draw", 50, 54, "", 1, *PLAIN_FIGURE),
             *AS_BEFORE,
             saving(praat, out),
             f"Save as EPS file: {praat.quoted(picture)}",
@@ -112,7 +113,12 @@ def test_from_words_alone(praat, corpus, tmp_path):
     words = call(parselmouth.read(str(path)), "Extract one tier", 1)
     call(words, "Set tier name", 1, "words")
     words.save(str(path))
-    praat.run(praat.opening(path), praat.entry("annotate"), praat.entry("draw", 0, 0, "", 1), saving(praat, out))
+    praat.run(
+        praat.opening(path),
+        praat.entry("annotate"),
+        praat.entry("draw", 0, 0, "", 1, *PLAIN_FIGURE),
+        saving(praat, out),
+    )
     annotate_files([path], Settings())
     assert read_grid(out).tiers == read_grid(path).tiers
     assert "dg-AP" in [tier.name for tier in read_grid(out).tiers]
@@ -189,7 +195,7 @@ def test_the_figure_prints_marks_as_they_are(praat, labelled, tmp_path):
         praat.opening(labelled / WEATHER),
         'selectObject: grid\nSet interval text: 5, 2, "x_y%#z"\nplusObject: sound',
         "Red\nDashed line\nLine width: 4\nbefore$ = Picture info",
-        praat.entry("draw", 0, 0, "", 1),
+        praat.entry("draw", 0, 0, "", 1, *PLAIN_FIGURE),
         *AS_BEFORE,
         "after$ = Picture info",
         'assert left$ (after$, index (after$, "Axis")) = left$ (before$, index (before$, "Axis"))',
@@ -205,9 +211,11 @@ def test_the_figure_prints_marks_as_they_are(praat, labelled, tmp_path):
 
 
 def test_nothing_to_draw(praat, corpus, labelled_examples):
-    assert "Annotate first" in praat.run(praat.opening(corpus / WEATHER), praat.entry("draw", 0, 0, "", 1), fails=True)
+    assert "Annotate first" in praat.run(
+        praat.opening(corpus / WEATHER), praat.entry("draw", 0, 0, "", 1, *PLAIN_FIGURE), fails=True
+    )
     opening = praat.opening(labelled_examples / WEATHER)
-    assert "no annotated AP" in praat.run(opening, praat.entry("draw", 0, 0.2, "", 1), fails=True)
+    assert "no annotated AP" in praat.run(opening, praat.entry("draw", 0, 0.2, "", 1, *PLAIN_FIGURE), fails=True)
 
 
 @st.composite

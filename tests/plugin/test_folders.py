@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from praat_dualglob.model.files import read_recipe
+from praat_dualglob.plugin.installing import is_current
 
 OPTIONS = ("", "", "", "", "pyin", 1, "")
 IN_PLACE, COPIES = "these TextGrids (with backups)", "copies in a new folder"
@@ -62,3 +63,12 @@ def test_the_form_keeps_the_recorded_settings_until_told_to_forget_them(praat, c
     assert grids(corpus) == first != grids(labelled_examples)
     annotate("these TextGrids, and forget the recorded settings", *OPTIONS)
     assert grids(corpus) == grids(labelled_examples)
+
+
+def test_check_runs_from_the_menu_and_the_forms_remember_the_folder(praat, corpus):
+    (corpus / "bad.TextGrid").write_text("nonsense")
+    said = praat.run(praat.entry("check", corpus))
+    assert "6 files ready to annotate; 1 file would fail" in said and "bad.TextGrid" in said
+    assert (praat.plugin / "form_folder.praat").read_text("utf-16") == f"    folder Folder {corpus}\n"
+    assert is_current(praat.plugin)
+    assert "ready to annotate" in praat.run(praat.entry("check", corpus / "man"))

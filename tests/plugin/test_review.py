@@ -49,8 +49,8 @@ def edit(path, *commands):
 def test_least_confident_first_and_on_from_there(labelled, encoding):
     steps, _ = ask(labelled)
     by_place = {(p.parent.name + "/" + p.name, e.start_s): e for p in labelled.glob("*/*.TextGrid") for e in entries(p)}
-    confidences = [by_place[step["file"], step["start"]].record.confidence for step in steps]
-    assert confidences == sorted(entry.record.confidence for entry in by_place.values())
+    sureness = {at: entry.record.confidence * entry.record.boundary_confidence for at, entry in by_place.items()}
+    assert [sureness[step["file"], step["start"]] for step in steps] == sorted(sureness.values())
     first, _, third, *_ = in_weather(steps)
     click(labelled, first, "HH", encoding=encoding)
     click(labelled, first, first["label"], encoding=encoding)
@@ -130,7 +130,7 @@ def test_each_speaker_has_their_own_tiers(corpus):
     steps, said = ask(corpus)
     assert "Left out of the review: 3 files." in said
     click(corpus, next(step for step in steps if step["text"] == "을 - 내일은"), "LL")
-    blind = ask(corpus, size="12", seed="1")[0]
+    blind = ask(corpus, sample_size="12", seed="1")[0]
     click(corpus, next(step for step in blind if step["text"] == "갑 - 비가"), "HH")
     ask(corpus, ending="1")
     assert [entries(corpus / WEATHER, prefix)[0].is_checked for prefix in ("갑 - ", "을 - ")] == [False, True]
@@ -138,20 +138,22 @@ def test_each_speaker_has_their_own_tiers(corpus):
 
 
 def test_a_blind_sample_is_reproducible_and_tells_nothing(labelled):
-    steps, _ = ask(labelled, size="6", seed="1")
-    assert ask(labelled, size="9", seed="1")[0][:6] == steps != ask(labelled, size="6", seed="2")[0]
+    steps, _ = ask(labelled, sample_size="6", seed="1")
+    assert ask(labelled, sample_size="9", seed="1")[0][:6] == steps != ask(labelled, sample_size="6", seed="2")[0]
     assert {name for step in steps for name in step} == {"kind", "key", "start", "end", "text", "file"}
-    rows = review_folder(Request(labelled.parent / "plugin/job-1", {"folder": str(labelled), "size": "6", "seed": "1"}))
+    rows = review_folder(
+        Request(labelled.parent / "plugin/job-1", {"folder": str(labelled), "sample_size": "6", "seed": "1"})
+    )
     copies = [row["text"] for row in rows if row["kind"] == "copy"]
     assert copies
     assert not any("dg-" in copy for copy in copies)
     for step in steps[:2]:
         click(labelled, step, "LH")
-    assert ask(labelled, size="6", seed="1")[0] == steps[2:]
+    assert ask(labelled, sample_size="6", seed="1")[0] == steps[2:]
 
 
 def test_a_blind_label_is_never_rewritten(labelled):
-    first, second, *_ = in_weather(ask(labelled, size="27", seed="1")[0])
+    first, second, *_ = in_weather(ask(labelled, sample_size="27", seed="1")[0])
     click(labelled, first, "LH")
     click(labelled, second, "LH")
     mine = Item(first["start"], first["end"], "HH")
@@ -164,3 +166,55 @@ def test_nothing_to_review(corpus):
     with pytest.raises(DualGlobError, match="Annotate first"):
         ask(corpus)
     assert not (corpus / JOURNAL_NAME).exists()
+
+
+@pytest.mark.parametrize(
+    ("fields", "texts"),
+    [
+        ({"speaker": "WOMAN", "text": "파래 져"}, ["파래져요"]),
+        ({"speaker": "man", "text": "파래"}, []),
+        ({"text": "파래", "pattern_or_boundary_tone": "l%", "position": "3"}, ["파래져요"]),
+        ({"text": "파래", "pattern_or_boundary_tone": "LH"}, []),
+        ({"text": "파래", "position": "2"}, []),
+        ({"text": "파래", "flag": "halving"}, []),
+    ],
+)
+def test_the_queue_is_filtered(labelled, fields, texts):
+    assert [step["text"] for step in ask(labelled, **fields)[0]] == texts
+
+
+def test_file_by_file(labelled):
+    places = [(step["file"], step["start"]) for step in ask(labelled, order="2")[0]]
+    assert places == sorted(places) and len(places) == 27
+
+
+@pytest.mark.parametrize(
+    ("chosen", "label", "points", "told"),
+    [
+        ("HHLH", "HHLH", "H +H L+ H%", "L% became H%"),
+        ("HHLL LH%", "HHLH", "H +H L+ > LH%", "HHLL became HHLH"),
+        ("HHLL inside", "HHLL", "H +H L+ La", ""),
+        ("LHL H%", "LHL", "L +H H%", "disagree"),
+    ],
+)
+def test_pattern_and_boundary_tone_never_part_in_silence(labelled, chosen, label, points, told):
+    last = in_weather(ask(labelled)[0])[-1]
+    click(labelled, last, chosen)
+    steps, said = ask(labelled)
+    entry = entries(labelled / WEATHER)[-1]
+    assert (entry.label, " ".join(point.text for point in entry.points)) == (label, points)
+    assert told in said and ("at 3.130 s" in said) == bool(told)
+    assert ("contradiction" in entry.flags) == (steps[0]["start"] == last["start"]) == (told == "disagree")
+
+
+def test_edits_never_overwrite_a_file_that_changed_meanwhile(labelled, tmp_path):
+    step, stem = in_weather(ask(labelled)[0])[0], tmp_path / "plugin/job-1"
+    stem.parent.mkdir()
+    shown = read_grid(labelled / WEATHER)
+    shown.textgrid.save(str(stem.with_suffix(".grid")), "BINARY")
+    edit(labelled / WEATHER, ("Set interval text", 4, 1, "a colleague's note"))
+    theirs = (labelled / WEATHER).read_bytes()
+    fields = {name: str(step[name]) for name in ("key", "start", "end")} | {"edited": "1", "base": shown.digest}
+    with pytest.raises(DualGlobError, match="still in the TextGrid review_copy"):
+        review_folder(Request(stem, fields | {"folder": str(labelled)}))
+    assert (labelled / WEATHER).read_bytes() == theirs

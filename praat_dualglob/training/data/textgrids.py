@@ -9,6 +9,7 @@ from pathlib import Path
 from praat_dualglob.corpus.discovery import NO_GRID, Recording, find_recordings
 from praat_dualglob.errors import Problem, UsageError
 from praat_dualglob.ktobi.spellings import read_label
+from praat_dualglob.labels.agreement import agreed_entries
 from praat_dualglob.labels.reading import (
     BLIND_TIER,
     CONFIDENCE_TIER,
@@ -19,7 +20,6 @@ from praat_dualglob.labels.reading import (
     Entry,
     State,
     named_tier,
-    read_entries,
 )
 from praat_dualglob.labels.references import (
     BOUNDARY_ROLE,
@@ -33,7 +33,7 @@ from praat_dualglob.phrasing.utterances import join_words, read_utterances
 from praat_dualglob.pipeline import Annotation, listen, open_grid, open_sound_of
 from praat_dualglob.pitch.track import TrackerSettings
 from praat_dualglob.runner import grid_cost, map_corpus, workers_for
-from praat_dualglob.settings import Settings
+from praat_dualglob.settings import FROM_FILE, Settings
 from praat_dualglob.textgrid.roles import list_tiers, no_such_tier
 from praat_dualglob.textgrid.tiers import Item, Tier, counterpart
 from praat_dualglob.training.data.cache import cached_pitch
@@ -69,7 +69,7 @@ def provenance_of(tiers: Sequence[Tier], labels: Tier, utterance: Utterance, ref
     name = labels.name.removeprefix(utterance.prefix)
     if name == BLIND_TIER:
         return Provenance()
-    entries = read_entries(tiers, utterance.prefix)
+    entries = agreed_entries(tiers, utterance.prefix)
     found = [(index, counterpart(utterance.units[index], entries)) for index, p in enumerate(references.patterns) if p]
     pairs = [(index, None if at is None else entries[at]) for index, at in found]
     if name in (PATTERN_TIER, TONES_TIER):
@@ -260,6 +260,8 @@ def _with_pitch(
     """All of a training set is tracked alike, whatever tracker a grid's stamp names."""
     assert recording.sound_path
     grid, own = open_grid(recording, settings)
-    track, _ = cached_pitch(recording.sound_path, tracker, method=settings.method, channel=own.channel)
+    track = None
+    if settings.method != FROM_FILE:
+        track, _ = cached_pitch(recording.sound_path, tracker, method=settings.method, channel=own.channel)
     heard = listen(Annotation(grid, own, tuple(utterances)), open_sound_of(recording, own), tracker, track)
     return list(heard.utterances)
