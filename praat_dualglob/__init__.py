@@ -1,6 +1,7 @@
 """K-ToBI tone labels for the accentual phrases of Seoul Korean.
 
-`annotate` labels one recording in memory, `annotate_corpus` a folder, and `pitch.pyin` tracks an array's F0.
+`annotate` labels one recording in memory, `annotate_corpus` a folder, and `export_corpus` writes its tables.
+`pitch.pyin` tracks an array's F0.
 """
 
 from importlib import import_module
@@ -17,6 +18,7 @@ __all__ = [
     "UsageError",
     "annotate",
     "annotate_corpus",
+    "export_corpus",
 ]
 
 _HOMES = {
@@ -25,10 +27,11 @@ _HOMES = {
     "AnnotatedRecording": "recording",
     "annotate": "recording",
     "annotate_corpus": "corpus",
+    "export_corpus": "corpus",
 }
 
 if TYPE_CHECKING:
-    from praat_dualglob.api.corpus import AnnotatedCorpus, annotate_corpus
+    from praat_dualglob.api.corpus import AnnotatedCorpus, annotate_corpus, export_corpus
     from praat_dualglob.api.recording import AccentualPhrase, AnnotatedRecording, annotate
 else:  # Loaded on first use. Type checkers do not see this, so they still catch a misspelled name.
 

@@ -26,7 +26,7 @@ from praat_dualglob.storage.names import fold
 from praat_dualglob.storage.outputs import check_output, read_ledger, write_ledger, written_digest
 from praat_dualglob.storage.saving import save_grid
 from praat_dualglob.storage.text import read_bytes
-from praat_dualglob.table import Cell, check_table_path, csv_bytes, table_rows, write_table
+from praat_dualglob.table import Cell, check_table_path, columns, csv_bytes, table_rows, write_table
 from praat_dualglob.textgrid.grid import MAX_GRID_MB, Grid, read_grid
 from praat_dualglob.textgrid.roles import WORD_TIER
 from praat_dualglob.wording import count
@@ -126,7 +126,7 @@ def annotate_files(
             remember_model(settings.model)
             _record(run, others, paths, recordings, settings, out, summary)
     if table and summary.done:
-        _note_backup(summary, table, write_table(table, summary.csv, wanted.f0_points))
+        _note_backup(summary, table, write_table(table, columns(wanted.f0_points), summary.csv))
         _write_aside(summary, table.with_name(f"{table.stem}.settings.json"), write_record, *others, run)
     summary.problems.sort(key=lambda problem: problem.name)
     return summary

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from praat_dualglob.audio.sound import Audio, Samples, check_cover, open_audio
-from praat_dualglob.contours.cleaning import clean_pitch, pitch_at
+from praat_dualglob.contours.cleaning import CleanPitch, clean_pitch, pitch_at
 from praat_dualglob.corpus.discovery import NO_SOUND, Recording
 from praat_dualglob.corpus.transcripts import read_transcript
 from praat_dualglob.errors import DualGlobError, caused_by
@@ -39,6 +40,7 @@ NAME_TAKEN = "a tier has one of our names"
 BAD_SOUND = "unreadable sound"
 MISMATCH = "TextGrid and sound differ in length"
 NOT_ALIGNED = "text does not fit the sound"
+NOT_ANNOTATED = "not annotated"
 NOT_LABELLED = "cannot be labelled"
 LABEL_AND_POINTS = "label and tone points differed"
 
@@ -302,13 +304,42 @@ def label(
 
 def _with_heights(predicted: Utterance, aps: tuple[AP, ...]) -> tuple[AP, ...]:
     """`aps`, with the pitch at each point that the model did not place."""
-    known_hz = {tone.time_s: tone.f0_hz for ap in predicted.aps for tone in ap.tones}
     if not any(ap.label or STRAY_POINTS in ap.flags for ap in aps):
         return aps
-    clean = clean_pitch(predicted.track, predicted.aps)
+    placed = [tone for ap in predicted.aps for tone in ap.tones]
+    return with_heights(aps, predicted.track, clean_pitch(predicted.track, predicted.aps), placed)
+
+
+def with_heights(aps: Sequence[AP], track: PitchTrack, clean: CleanPitch, placed: Sequence[Tone]) -> tuple[AP, ...]:
+    """A point at the time of a `placed` one has its height, which may be from beyond the AP's end."""
+    known_hz = {tone.time_s: tone.f0_hz for tone in placed}
 
     def measured(ap: AP, tone: Tone) -> Tone:
-        [f0_hz] = pitch_at(predicted.track, clean, ap, [tone.time_s], reach_s=_TONE_REACH_S)
-        return replace(tone, f0_hz=known_hz.get(tone.time_s, f0_hz))
+        if tone.time_s in known_hz:
+            return replace(tone, f0_hz=known_hz[tone.time_s])
+        return replace(tone, f0_hz=pitch_at(track, clean, ap, [tone.time_s], reach_s=_TONE_REACH_S)[0])
 
     return tuple(replace(ap, tones=tuple(measured(ap, tone) for tone in ap.tones)) for ap in aps)
+
+
+def read_as_it_stands(recording: Recording, candidates: Sequence[Settings]) -> Annotation:
+    """`read_annotated` of a file. The APs' text is looked for with each of the settings in turn."""
+    grid, settings = open_grid(recording, candidates[0])
+    under: list[Utterance] = []
+    for each in (settings, *candidates[1:]):
+        with suppress(DualGlobError):
+            under, settings = read_utterances(grid.tiers, each), each
+            break
+    with caused_by(BAD_TIERS):
+        annotation = annotated_on(grid, settings, under)
+    if not annotation.utterances:
+        raise DualGlobError("not annotated. Run annotate on it first.", NOT_ANNOTATED)
+    return annotation
+
+
+def with_tracks_of(heard: Annotation, standing: Annotation) -> Annotation:
+    """Listening flags the APs anew, but a reader wants the flags that stand in the tiers."""
+    pairs = zip(standing.utterances, heard.utterances, strict=True)
+    return replace(
+        standing, utterances=tuple(replace(each, track=own.track, channel=own.channel) for each, own in pairs)
+    )

@@ -11,11 +11,12 @@ import numpy as np
 
 from praat_dualglob.contours.cleaning import clean_pitch, pitch_at
 from praat_dualglob.corpus.discovery import Recording
+from praat_dualglob.corpus.variables import NO_STUDY, Study
 from praat_dualglob.ktobi.hangul import onset_class
 from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.pipeline import Annotation
 from praat_dualglob.storage.outputs import check_output, write_output
-from praat_dualglob.utterance import AP, Tone
+from praat_dualglob.utterance import AP, Prediction, Tone
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +26,7 @@ Cell = str | int | float | None
 _FIRST = "file speaker start end text syllables pattern confidence runner_up boundary_tone flags predicted source"
 _SLOTS = ("initial", "plus_h", "l_plus", "final")
 _MARK = "\ufeff"  # Without it, Korean Excel reads the file as CP949.
+_NO_ANSWER = Prediction("")  # under a label that has lost its record
 MOST_F0_POINTS = 1000
 
 
@@ -39,32 +41,39 @@ def columns(f0_points: int = 0) -> list[str]:
     ]
 
 
-def table_rows(annotation: Annotation, recording: Recording, *, f0_points: int = 0) -> list[list[Cell]]:
+def table_rows(
+    annotation: Annotation, recording: Recording, *, f0_points: int = 0, study: Study = NO_STUDY
+) -> list[list[Cell]]:
     """The cells of `columns(f0_points)` for each AP; None is a missing value."""
     rows: list[list[Cell]] = []
     ips = 0
     for utterance in annotation.utterances:
-        speaker, sex = utterance.voice or recording.speaker, recording.speaker_of(utterance.voice)[1]
+        speaker, sex = study.speaker(recording, utterance.voice)
+        speaker = utterance.voice or speaker
         own = [_row(ap, recording.name, speaker, sex) for ap in utterance.aps]
         if f0_points:
             clean = clean_pitch(utterance.track, utterance.aps)
             for ap, row in zip(utterance.aps, own, strict=True):
-                step_s = (ap.end_s - ap.start_s) / f0_points
-                times_s = [ap.start_s + (n + 0.5) * step_s for n in range(f0_points)]
+                times_s = even_times_s(ap, f0_points)
                 row += [round(hz, 1) if isfinite(hz) else None for hz in pitch_at(utterance.track, clean, ap, times_s)]
         starts_ip = True
         for ap, row in zip(utterance.aps, own, strict=True):
             ips, starts_ip = ips + starts_ip, bool(ap.ip_final)
-            assert ap.prediction
-            chances = (ap.prediction.boundary_confidence, ap.prediction.phrasing_confidence)
+            answer = ap.prediction or _NO_ANSWER
+            chances = (answer.boundary_confidence, answer.phrasing_confidence)
             rows.append([*row, len(rows) + 1, ips, *(each and round(each, 4) for each in chances)])
     return rows
 
 
+def even_times_s(ap: AP, count: int) -> list[float]:
+    """The middles of equal parts."""
+    return [ap.start_s + (n + 0.5) * (ap.end_s - ap.start_s) / count for n in range(count)]
+
+
 def _row(ap: AP, file: str, speaker: str, sex: str) -> list[Cell]:
-    answer = ap.prediction
-    assert answer
-    chances = answer.probabilities
+    answer = ap.prediction or _NO_ANSWER
+    first_two = {answer.pattern: answer.confidence, answer.runner_up: answer.runner_up_confidence}
+    chances = answer.probabilities or {pattern: chance for pattern, chance in first_two.items() if chance is not None}
     cells: list[Cell] = [
         file,
         speaker,
@@ -105,9 +114,9 @@ def check_table_path(path: Path) -> None:
     check_output("--table", path, "aps.csv", _FIRST.replace(" ", ",").encode())
 
 
-def write_table(path: Path, parts: Iterable[bytes], f0_points: int) -> str:
+def write_table(path: Path, header: Sequence[str], parts: Iterable[bytes]) -> str:
     """`parts` come from `csv_bytes`. Returns what to tell the user about a backup, or nothing."""
-    return write_output(path, b"".join([_MARK.encode(), csv_bytes([columns(f0_points)]), *parts]))
+    return write_output(path, b"".join([_MARK.encode(), csv_bytes([header]), *parts]))
 
 
 def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:

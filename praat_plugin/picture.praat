@@ -86,7 +86,7 @@ procedure paintSpectrogram: .shift
     endif
     .spectrogram = noprogress To Spectrogram: 0.005, 5000, 0.002, 20, "Gaussian"
     .matrix = To Matrix
-    Formula: "10 * log10 (self * (1 + (y / 500) ^ 2) + 1e-30)"
+    Formula: "10 * log10 (self * (1 + (row * 0.06) ^ 2) + 1e-30)"
     .loudest = Get maximum
     Paint image: x - .shift, x2 - .shift, 5000 * y, 5000, .loudest - 50, .loudest + 35
     removeObject: .part, .spectrogram, .matrix

@@ -17,6 +17,7 @@ Add menu command: "Objects", "New", "Annotate a folder...", "", 1, "annotate_fol
 Add menu command: "Objects", "New", "Label a blind sample of a folder...", "", 1, "blind_folder.praat"
 Add menu command: "Objects", "New", "Score the blind sample of a folder...", "", 1, "score.praat"
 Add menu command: "Objects", "New", "Review a folder...", "", 1, "review_folder.praat"
+Add menu command: "Objects", "New", "Export the tables of a folder...", "", 1, "export.praat"
 Add menu command: "Objects", "New", "Open the report of a folder...", "", 1, "report.praat"
 Add menu command: "Objects", "New", "Adapt or train a model...", "", 1, "train.praat"
 

@@ -102,9 +102,21 @@ procedure setPitchRange: .low, .high
         .low = if .low then .low else extractNumber (usersView$, .own$ + "view from: ") fi
         .unit$ = extractLine$ (usersView$, .own$ + "unit: ")
         .high = if .high then .high else extractNumber (usersView$, .own$ + "view to: ") fi
-        if startsWith (.unit$, "Hertz")
-            nocheck do ("Pitch settings (" + .method$ + ")...", .floor, .top, .unit$, .low, .high,
-            ... extractLine$ (usersView$, .own$ + "drawing method: "))
+        .drawing$ = extractLine$ (usersView$, .own$ + "drawing method: ")
+        .candidates = extractNumber (usersView$, .own$ + "max. number of candidates: ")
+        .accurate = extractNumber (usersView$, .own$ + "very accurate: ")
+        .silence = extractNumber (usersView$, .own$ + "silence threshold: ")
+        .voicing = extractNumber (usersView$, .own$ + "voicing threshold: ")
+        .octave = extractNumber (usersView$, .own$ + "octave cost: ")
+        .jump = extractNumber (usersView$, .own$ + "octave jump cost: ")
+        .switch = extractNumber (usersView$, .own$ + "voiced/unvoiced cost: ")
+        .command$ = "Pitch settings (" + .method$ + ")..."
+        if startsWith (.unit$, "Hertz") and startsWith (.method$, "filtered")
+            nocheck do (.command$, .floor, .top, .unit$, .low, .high, .drawing$, .candidates, .accurate,
+            ... extractNumber (usersView$, .own$ + "attenuation at top: "), .silence, .voicing, .octave, .jump, .switch)
+        elsif startsWith (.unit$, "Hertz")
+            nocheck do (.command$, .floor, .top, .unit$, .low, .high, .drawing$, .candidates, .accurate,
+            ... .silence, .voicing, .octave, .jump, .switch)
         endif
     else
         .low = if .low then .low else extractNumber (usersView$, "Pitch floor: ") fi

@@ -250,6 +250,12 @@ procedure tellOptions
     @tell: "model", model_file$
 endproc
 
+procedure tellStudy
+    @tell: "name_fields", name_fields$
+    @tell: "tiers_to_carry", tiers_to_carry$
+    @tell: "table_of_speakers", table_of_speakers$
+endproc
+
 procedure tellFilter
     @tell: "order", string$ (order)
     @tell: "speaker", speaker$

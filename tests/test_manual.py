@@ -11,6 +11,7 @@ import pytest
 
 from praat_dualglob import __version__
 from praat_dualglob.cli import main
+from praat_dualglob.ktobi.flags import MEANINGS
 from praat_dualglob.textgrid.grid import read_grid
 from tests.annotation.recordings import edit_file, edited, tier
 
@@ -74,3 +75,8 @@ def test_links(page):
 def test_the_version_is_the_same_everywhere():
     assert f"\nversion: {__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
     assert f"\n## {__version__}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+
+
+def test_the_manual_gives_each_flag_the_meaning_that_the_report_does():
+    page = (Path(__file__).parents[1] / "docs/table.md").read_text("utf-8")
+    assert [flag for flag, meaning in MEANINGS.items() if f"| `{flag}` | {meaning} |" not in page] == []

@@ -1,4 +1,4 @@
-"""`annotate_corpus`: what the command `annotate` does, with the results in hand."""
+"""What the commands `annotate` and `export` do, with the results in hand."""
 
 import os
 import warnings
@@ -12,7 +12,10 @@ import numpy as np
 
 from praat_dualglob.api.recording import PathLike
 from praat_dualglob.batch import Wanted, annotate_files
+from praat_dualglob.corpus.variables import Study
 from praat_dualglob.errors import DualGlobError, Problem, UsageError
+from praat_dualglob.export.recording import Wish
+from praat_dualglob.export.writing import Export, write_export
 from praat_dualglob.model.heads import Features
 from praat_dualglob.provenance.recall import recall, recalled_line, with_remedy
 from praat_dualglob.provenance.record import RECORD_NAME
@@ -71,10 +74,7 @@ def annotate_corpus(
     check_choice("device", device, DEVICES)
     check_count("f0_points", f0_points, least=0, most=MOST_F0_POINTS)
     check_count("jobs", jobs, least=1)
-    named = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if not named or "" in (*named, out):  # which Path would take for the current folder
-        raise UsageError('a path is empty. Name the folder; "." is the current one.')
-    inputs = [Path(each).expanduser() for each in named]
+    inputs = _inputs(paths, out)
     folder, file = (None if each is None else Path(each).expanduser() for each in (out, table))
     settings = recall(inputs, given, out=folder)
 
@@ -90,3 +90,34 @@ def annotate_corpus(
         summary.notes.insert(0, Problem(RECORD_NAME, "recorded settings", with_remedy(line)))
     vectors = np.concatenate(summary.embeddings) if embeddings else None
     return AnnotatedCorpus(summary.done, tuple(problems), tuple(summary.notes), summary.rows, f0_points, vectors)
+
+
+def export_corpus(
+    paths: PathLike | Iterable[PathLike],
+    out: PathLike,
+    *,
+    ktobi: bool = False,
+    name_fields: str = "",
+    carry_tier: str | Iterable[str] = (),
+    f0_points: int = 20,
+    jobs: int | None = None,
+    progress: Progress = unwatched,
+    **options: Any,
+) -> Export:
+    """Write the tables of `praat-dualglob export` into the folder `out`. Files that fail give a warning."""
+    check_count("f0_points", f0_points, least=0, most=MOST_F0_POINTS)
+    check_count("jobs", jobs, least=1)
+    study = Study(name_fields, (carry_tier,) if isinstance(carry_tier, str) else tuple(carry_tier))
+    wish, given = Wish(study, f0_points, ktobi), settings_from(options)
+    export = write_export(_inputs(paths, out), Path(out).expanduser(), given, wish, jobs=jobs, progress=progress)
+    if problems := export.problems:
+        first = f"{problems[0].name}: {problems[0].message}"
+        warnings.warn(f"{len(problems):,} files were left out; see `problems`. {first}", stacklevel=2)
+    return export
+
+
+def _inputs(paths: PathLike | Iterable[PathLike], out: PathLike | None) -> list[Path]:
+    named = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not named or "" in (*named, out):  # which Path would take for the current folder
+        raise UsageError('a path is empty. Name the folder; "." is the current one.')
+    return [Path(each).expanduser() for each in named]

@@ -18,6 +18,7 @@ COMMANDS = [
     "annotate",
     "check",
     "evaluate",
+    "export",
     "report",
     "train",
     "simulate",

@@ -32,6 +32,17 @@ FoldLabels = Annotated[
 ]
 
 
+NameFields = Annotated[
+    str,
+    typer.Option(
+        metavar="A_B_C", help="The variables in a file's name, as speaker_item_condition.", show_default=False
+    ),
+]
+CarryTier = Annotated[
+    list[str] | None, typer.Option(metavar="TIER", help="A tier of yours whose labels are a variable. May be repeated.")
+]
+
+
 def with_settings(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Put the options for reading a corpus, and `names`, in place of a command's keyword-only `given: Settings`."""
     names = (*READING, *names, "reset_settings")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from praat_dualglob.cli import SOME_FAILED
-from praat_dualglob.cli.options import FoldLabels, Jobs, Paths, Quiet, with_settings
+from praat_dualglob.cli.options import CarryTier, FoldLabels, Jobs, NameFields, Paths, Quiet, with_settings
 from praat_dualglob.cli.printing import print_problems, progress_bar, warn
 from praat_dualglob.errors import UsageError
 from praat_dualglob.report import CLIPS
@@ -33,6 +33,8 @@ def command(
     reference_tier: _Reference = None,
     boundary_tier: _Boundary = None,
     fold_labels: FoldLabels = False,
+    name_fields: NameFields = "",
+    carry_tier: CarryTier = None,
     given: Settings,
     jobs: Jobs = None,
     quiet: Quiet = False,
@@ -41,6 +43,7 @@ def command(
 
     Patterns, contours, flags, every AP and a methods paragraph, with your corrections. Changes no TextGrid.
     """
+    from praat_dualglob.corpus.variables import Study
     from praat_dualglob.evaluation.comparison import Choice
     from praat_dualglob.report.writing import write_report
 
@@ -52,6 +55,7 @@ def command(
             out,
             given,
             choice=Choice(reference_tier, boundary=boundary_tier, fold=fold_labels) if reference_tier else None,
+            study=Study(name_fields, tuple(carry_tier or ())),
             clips=0 if no_audio else clips,
             jobs=jobs,
             progress=progress,

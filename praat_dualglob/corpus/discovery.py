@@ -70,7 +70,6 @@ def find_recordings(
         codec_name(settings.encoding)
     inputs = [_checked(path) for path in paths]
     skipped = {os.path.realpath(path) for path in skip}
-    voices = Speakers(listed=speakers.listed)  # without the list of files, which would go to a worker with each
     search = _Search(inputs, skipped, _AudioTree(settings.audio, skipped) if settings.audio else None)
     pairs = search.pairs(need_grid=need_grid)
     rivals = search.rivals(pairs)
@@ -80,7 +79,9 @@ def find_recordings(
         sound = sounds[0] if len(sounds) == 1 and grid not in rivals else None
         if sound or not need_sound:
             texts = search.transcripts(grid, sound)
-            recordings.append(Recording(grid, sound, name, *speakers.identify(name, grid), voices, texts))
+            recordings.append(
+                Recording(grid, sound, name, *speakers.identify(name, grid), speakers.for_file(grid), texts)
+            )
         elif grid in rivals:
             message = f"{search.name(rivals[grid])} matches the same sound, {sounds[0]}. Rename or move one TextGrid."
             problems.append(Problem(name, AMBIGUOUS, message))

@@ -23,6 +23,7 @@ from praat_dualglob.labels.references import (
 )
 from praat_dualglob.phrasing.syllables import UNKNOWN_SYLLABLE
 from praat_dualglob.phrasing.utterances import SpeakerTiers, read_utterances, tiers_by_speaker
+from praat_dualglob.pipeline import NOT_ANNOTATED
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.roles import AP_ROLE, SYLLABLE_ROLE, WORD_ROLE, list_tiers, no_such_tier, split_speaker
 from praat_dualglob.textgrid.speech import Spoken
@@ -30,7 +31,6 @@ from praat_dualglob.textgrid.tiers import Item, Span, Tier, counterpart, overlap
 from praat_dualglob.utterance import AP, Label, Utterance
 
 NO_REFERENCE = "no reference tier"
-NOT_ANNOTATED = "not annotated"
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class Comparison:
     voice: str
     reference_tier: str
     cases: list[Case] = field(default_factory=list)
+    references: list[Item] = field(default_factory=list)  # the APs that are scored, each with its reference
     other_spans: list[Item] = field(default_factory=list)
     unreadable: list[Unreadable] = field(default_factory=list)
     unlabelled: int = 0  # references where the other person's tier is empty
@@ -202,7 +203,9 @@ def _fill(
     texts = _texts(predictions, units)
     for each, pattern, ending, text in zip(predictions, found.patterns, found.endings, texts, strict=True):
         result.cases.append(case_of(each, pattern, ending, *text))
-        if pattern and not each.pattern:
+        if pattern and each.pattern:
+            result.references.append(Item(each.start_s, each.end_s, pattern))
+        elif pattern:
             lone.append(Item(each.start_s, each.end_s, pattern))
     labelled = [each for each in predictions if each.pattern]
     for item in sorted(lone):

@@ -8,10 +8,10 @@ from typing import Literal
 
 from praat_dualglob.corpus.discovery import Recording, find_recordings
 from praat_dualglob.errors import Problem, UsageError, caused_by
-from praat_dualglob.evaluation.comparison import NO_REFERENCE, NOT_ANNOTATED, Choice, Comparison, compare_tiers
+from praat_dualglob.evaluation.comparison import NO_REFERENCE, Choice, Comparison, compare_tiers
 from praat_dualglob.evaluation.results import Evaluation, gather
 from praat_dualglob.labels.reading import BLIND_TIER
-from praat_dualglob.pipeline import Annotation, open_grid
+from praat_dualglob.pipeline import NOT_ANNOTATED, Annotation, open_grid
 from praat_dualglob.runner import grid_cost, map_corpus, map_labelled, workers_for
 from praat_dualglob.settings import Settings
 from praat_dualglob.workers import Progress, unwatched

@@ -1,7 +1,7 @@
 """Scores together with what they leave out and what they cannot show."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from praat_dualglob import __version__
@@ -16,6 +16,7 @@ from praat_dualglob.labels.reading import (
     TONES_TIER,
     WRONG_EDGES,
 )
+from praat_dualglob.textgrid.tiers import Item
 
 JSON_FORMAT = 1
 
@@ -49,10 +50,12 @@ class Evaluation:
     problems: tuple[Problem, ...]
     warnings: tuple[str, ...]
     notes: tuple[str, ...]
+    references: Mapping[tuple[str, str], Sequence[Item]]  # by file and voice
 
     def to_json(self, *, settings: Sequence[object] = ()) -> bytes:
         """`settings` are the records of the runs that made the model's answers."""
-        rest = asdict(self)
+        rest = asdict(replace(self, references={}))
+        del rest["references"]
         head = {"format": JSON_FORMAT, "version": __version__, "tiers": rest.pop("choice"), "settings": settings}
         whole = head | rest.pop("scores") | rest
         # A file name that is not valid Unicode ends up as a JSON escape.
@@ -106,6 +109,7 @@ def gather(
         problems=tuple(sorted(problems, key=lambda problem: problem.name)),
         warnings=tuple(_warnings(scores, comparisons, labelled_now, len(files))),
         notes=tuple(_notes(scores, comparisons)),
+        references={(name, each.voice): each.references for name, each in named},
     )
 
 

@@ -24,12 +24,12 @@ NO_RECORD = "no-record"
 MISPLACED = frozenset({AP_SPLIT, AP_MERGED, AP_GONE, OWN_SPAN})  # a person's label that may not be of this AP
 
 MEANINGS = {
-    ONSET_MISMATCH: "The first tone goes against the AP's first consonant.",
+    ONSET_MISMATCH: "The first tone, as labelled or as pitch alone suggests, goes against the first consonant.",
     HALVING: "The tracked pitch jumped by an octave, and was repaired.",
     LOST_SYLLABLES: "At least one syllable has no pitch.",
     LOST_ENDING: "The end of the AP has no pitch, so its last tone is a guess.",
     CUT_SHORT: "The voice runs on past the AP's end. The last tone was read from all of it.",
-    FLAT: "The pitch hardly moves, so the tones are a guess.",
+    FLAT: "The label has a rise or fall but the pitch hardly moves, or the whole file is a monotone.",
     SHORT_FILE: "Too little speech to show the speaker's range.",
     NO_SYLLABLES: "The syllable tier has nothing under this AP.",
     SYLLABLES_OFF: "The syllables' edges do not meet the AP's.",

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from praat_dualglob.ktobi.patterns import is_boundary_tone
+from praat_dualglob.ktobi.patterns import final_letter, is_boundary_tone
 from praat_dualglob.ktobi.spellings import NOT_TONES, Spelling, read_ending, read_label
 from praat_dualglob.textgrid.roles import Role, matching_tiers, only_tier, split_speaker, usual_tiers
 from praat_dualglob.textgrid.speech import is_silence
@@ -81,8 +81,11 @@ def read_references(
     endings: list[str | None] = [None] * len(spans)
     unreadable, unmatched, spellings = [], [], []
     items = written_labels(labels)
+    is_phonetic = labels.is_points and "phonetic" in labels.name.lower()
     for item, index in _join_points(items, spans) if labels.is_points else _match_intervals(items, spans):
         spelling = read_label(item.text, on_points=labels.is_points, fold=fold)
+        if is_phonetic and spelling.ending and not spelling.pattern and index is not None and _is_short(spans[index]):
+            spelling = replace(spelling, pattern=final_letter(spelling.ending))  # It stands for a lone Ha or La.
         spellings.append((index, spelling))
         if spelling.problem:
             unreadable.append(Unreadable(labels.name, *item, spelling.problem))
@@ -107,6 +110,10 @@ def read_references(
         for index, ending in (marked | dict.fromkeys(blank, "")).items():
             endings[index] = endings[index] if ending is None else ending
     return References(tuple(patterns), tuple(endings), tuple(unreadable), tuple(unmatched), blank, marks_medial)
+
+
+def _is_short(span: Span) -> bool:
+    return len(getattr(span, "syllables", ())) in (1, 2)
 
 
 def _middle_s(span: Span) -> float:

@@ -104,6 +104,10 @@ class Syllabifier:
         texts = ["", *(phone.text for phone in self._phones.items)]
         return any(text == "ㅇ" and before not in tuple(VOWELS) for before, text in pairwise(texts))
 
+    def vowel_start_s(self, syllable: Item) -> float | None:
+        meanings = ((phone, self._meaning.get(phone.text)) for phone in self._phones.within(syllable))
+        return next((phone.start_s for phone, meaning in meanings if meaning and meaning.is_vowel), None)
+
     def split(self, span: Item) -> list[Item]:
         written = _written_syllables(span)
         heard = self._from_phones(span)

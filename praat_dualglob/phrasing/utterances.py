@@ -10,7 +10,7 @@ from math import inf
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.flags import COUNT_GUESSED, LONG_AP, NO_SYLLABLES, SYLLABLES_OFF
 from praat_dualglob.ktobi.hangul import hangul_syllables
-from praat_dualglob.ktobi.reading import spoken_syllables, without_marks
+from praat_dualglob.ktobi.reading import spoken_syllables
 from praat_dualglob.phrasing.syllables import UNKNOWN_SYLLABLE, Syllabifier
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.roles import (
@@ -30,7 +30,7 @@ from praat_dualglob.textgrid.roles import (
     split_speaker,
     usual_tiers,
 )
-from praat_dualglob.textgrid.speech import Spoken, is_silence
+from praat_dualglob.textgrid.speech import UNKNOWN_WORD, Spoken, is_silence
 from praat_dualglob.textgrid.tiers import Item, Tier
 from praat_dualglob.utterance import AP, Utterance
 
@@ -148,7 +148,7 @@ def join_words(words: Sequence[AP], space: str = " ") -> AP:
     return AP(
         words[0].start_s,
         words[-1].end_s,
-        space.join(word.text for word in words if without_marks(word.text)) or words[0].text,
+        space.join(word.text for word in words if not UNKNOWN_WORD.fullmatch(word.text)) or words[0].text,
         syllables,
         words[-1].ip_final,
         tuple(dict.fromkeys(flags + [LONG_AP] * (len(syllables) > _MOST_SYLLABLES))),
@@ -157,7 +157,7 @@ def join_words(words: Sequence[AP], space: str = " ") -> AP:
 
 def _read_utterance(tiers: SpeakerTiers) -> Utterance:
     ap_tier, syllable_tier, break_tier = tiers.find(AP_ROLE), tiers.find(SYLLABLE_ROLE), tiers.find(BREAK_ROLE)
-    words = _spoken(tiers, WORD_ROLE, needed=ap_tier is None)
+    words = spoken_tier(tiers, WORD_ROLE, needed=ap_tier is None)
     # A tier is what it holds, whatever its name or an option says.
     has_no_words = _has_only_syllables(tiers, syllable_tier)
     if ap_tier and not ap_tier.name.endswith(AP_TIER) and _are_syllables(Spoken(ap_tier.items)):
@@ -169,7 +169,7 @@ def _read_utterance(tiers: SpeakerTiers) -> Utterance:
         words = Spoken(syllable_tier.items if syllable_tier else ())
         doubts.append(_NO_WORDS)
     spans = Spoken(ap_tier.items).items if ap_tier else words.items
-    syllabifier = Syllabifier(_spoken(tiers, PHONE_ROLE, needed=syllable_tier is None))
+    syllabifier = Syllabifier(spoken_tier(tiers, PHONE_ROLE, needed=syllable_tier is None))
     if not syllabifier.understands_phones and not syllable_tier:
         doubts.append(_ODD_PHONES)
     if syllable_tier:
@@ -270,11 +270,7 @@ def _with_split_parts(spans: Sequence[Item], words: Spoken, syllables: Spoken) -
     return aps
 
 
-def words_of(tiers: SpeakerTiers) -> Spoken:
-    return _spoken(tiers, WORD_ROLE, needed=False)
-
-
-def _spoken(tiers: SpeakerTiers, role: Role, *, needed: bool) -> Spoken:
+def spoken_tier(tiers: SpeakerTiers, role: Role, *, needed: bool) -> Spoken:
     """An ambiguous name is an error only for a tier that the result depends on."""
     try:
         tier = tiers.find(role)

@@ -24,11 +24,12 @@ _ACTIONS = {
     "annotate folder": ("folders", "annotate_folder", "this form"),
     "check": ("folders", "check_folder", FOLDER_FORM),
     "score": ("folders", "score_blind_sample", FOLDER_FORM),
+    "export": ("folders", "export_folder", "this form"),
     "report": ("folders", "open_report", FOLDER_FORM),
     "train": ("models", "make_model", "this form"),
     "test": ("self_test", "label_a_rise", ""),
 }
-_LONG = ("annotate folder", "check", "score", "report", "train")
+_LONG = ("annotate folder", "check", "score", "export", "report", "train")
 _ABANDONED_S = 24 * 3600
 
 

@@ -6,6 +6,7 @@ import webbrowser
 from collections.abc import Sequence
 
 from praat_dualglob.batch import Wanted, annotate_files, check_files
+from praat_dualglob.corpus.variables import Study
 from praat_dualglob.errors import DualGlobError, Problem
 from praat_dualglob.labels.reading import BLIND_TIER
 from praat_dualglob.plugin.forms import given_settings, option_hint
@@ -17,6 +18,7 @@ from praat_dualglob.storage.saving import BACKUP_FOLDER
 from praat_dualglob.wording import count
 
 _COPIES = "-tones"  # after the folder's name
+_EXPORT = "-export"
 _TABLE = "ap-tones.csv"
 _REPORT = "ap-tones.html"
 
@@ -69,13 +71,34 @@ def score_blind_sample(request: Request) -> list[Instruction]:
     return [{"kind": "info", "text": line} for line in (done.stdout + done.stderr).splitlines()]
 
 
+def _study(request: Request) -> tuple[Study, Settings]:
+    tiers = tuple(filter(None, map(str.strip, request.text("tiers_to_carry").split(","))))
+    return Study(request.text("name_fields"), tiers), Settings(speakers=request.file("table_of_speakers"))
+
+
+def export_folder(request: Request) -> list[Instruction]:
+    from praat_dualglob.export.recording import Wish
+    from praat_dualglob.export.writing import write_export
+
+    folder, (study, given) = request.folder(), _study(request)
+    out, wish = folder.with_name(folder.name + _EXPORT), Wish(study, ktobi=request.text("ktobi") == "1")
+    export = write_export([folder], out, given, wish, progress=note_progress)
+    return info(
+        f"Exported {count(export.aps, 'AP')} in {count(export.files, 'file')} to {out}",
+        export.recalled,
+        *problem_lines(export.notes, "Note: "),
+        *problem_lines(export.problems, "Left out: "),
+    )
+
+
 def open_report(request: Request) -> list[Instruction]:
     from praat_dualglob.report import CLIPS
     from praat_dualglob.report.writing import write_report
 
     folder = request.folder()
     page = folder / _REPORT
-    report = write_report([folder], page, clips=CLIPS if request.text("sound") == "1" else 0)
+    (study, given), clips = _study(request), CLIPS if request.text("sound") == "1" else 0
+    report = write_report([folder], page, given, study=study, clips=clips, progress=note_progress)
     is_open = webbrowser.open(
         str(page) if sys.platform == "win32" else page.as_uri()
     )  # Windows opens no URI with Hangul.

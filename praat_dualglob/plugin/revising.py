@@ -10,13 +10,14 @@ from praat_dualglob.contours.cleaning import clean_pitch, to_hertz
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.labels.corrected_pitch import corrected
 from praat_dualglob.labels.reading import State, annotated_prefixes, read_entries
+from praat_dualglob.phrasing.layers import layers_of
 from praat_dualglob.pipeline import LABEL_AND_POINTS, annotate_grid, speakers_pitch
 from praat_dualglob.pitch.given import PitchPoints
 from praat_dualglob.pitch.track import TrackerSettings
 from praat_dualglob.plugin.messages import Instruction, Request
 from praat_dualglob.plugin.objects import handed
 from praat_dualglob.plugin.steps import JOIN, PITCH, SPLIT, step_rows
-from praat_dualglob.review.edges import joined, phrasing_of, splits, with_aps
+from praat_dualglob.review.edges import joined, splits, with_aps
 from praat_dualglob.review.journal import key_parts
 from praat_dualglob.review.steps import Step, aps_of, awaits_review
 from praat_dualglob.settings import Settings
@@ -80,16 +81,16 @@ def revised(
         before, after = (PitchPoints.from_praat(each) for each in handed(request, ".pitch"))
         grid = corrected(grid, revision.prefix, aps, before, after)
     elif kind:
-        tier, words = phrasing_of(grid, revision.prefix, settings)
+        layers = layers_of(grid, revision.prefix, settings)
         index = counterpart(revision.span, aps)
-        choices = [] if index is None else splits(aps[index], words)
+        choices = [] if index is None else splits(layers.words_in(aps[index]))
         if kind == SPLIT and int(number) < len(choices):
             parts = list(choices[int(number)])
         elif kind == JOIN and index is not None and index + 1 < len(aps):
             parts = [joined(aps[index : index + 2])]
         else:
             raise DualGlobError("this AP has changed meanwhile. Review again to split or join it.")
-        grid, anew = with_aps(grid, tier, parts), Item(parts[0].start_s, parts[-1].end_s)
+        grid, anew = with_aps(grid, layers.ap_tier, parts), Item(parts[0].start_s, parts[-1].end_s)
     annotation = annotate_grid(audio, grid, settings)
     grid = annotation.grid
     entries = read_entries(grid.tiers, revision.prefix) if anew else []

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from praat_dualglob.ktobi.patterns import BOUNDARY_TONES, PATTERNS, UNSURE_BOUNDARY
 from praat_dualglob.labels.agreement import agreed
 from praat_dualglob.labels.reading import PATTERN_TIER, Entry
+from praat_dualglob.phrasing.layers import Layers, layers_of
 from praat_dualglob.plugin.messages import Instruction, Request
-from praat_dualglob.review.edges import Phrasing, phrasing_of, splits
+from praat_dualglob.review.edges import splits
 from praat_dualglob.review.journal import MEDIAL, journal_key
 from praat_dualglob.review.steps import Filter, Sample, Step, aps_of
 from praat_dualglob.settings import Settings
@@ -40,12 +41,12 @@ def read_choice(request: Request) -> Sample | Filter:
 def step_rows(grid: Grid, steps: Sequence[Step], settings: Settings, *, is_blind: bool) -> dict[Step, Instruction]:
     """For steps in one grid. Reading its APs now shows at once whether a change could be written."""
     speakers = {
-        prefix: (aps_of(grid, prefix, settings), phrasing_of(grid, prefix, settings))
+        prefix: (aps_of(grid, prefix, settings), layers_of(grid, prefix, settings))
         for prefix in {step.prefix for step in steps}
     }
     rows = {}
     for step in steps:
-        entry, (aps, phrasing) = step.entry, speakers[step.prefix]
+        entry, (aps, layers) = step.entry, speakers[step.prefix]
         index = counterpart(entry, aps)
         row: Instruction = {
             "kind": "step",
@@ -56,7 +57,7 @@ def step_rows(grid: Grid, steps: Sequence[Step], settings: Settings, *, is_blind
             "file": step.file,
         }
         if not is_blind:
-            row |= _answers(entry) | _changes(entry, aps, index, phrasing) | {"label_tier": step.prefix + PATTERN_TIER}
+            row |= _answers(entry) | _changes(entry, aps, index, layers) | {"label_tier": step.prefix + PATTERN_TIER}
         rows[step] = row
     return rows
 
@@ -93,11 +94,11 @@ def _answers(entry: Entry) -> Instruction:
     }
 
 
-def _changes(entry: Entry, aps: Sequence[AP], index: int | None, phrasing: Phrasing) -> Instruction:
+def _changes(entry: Entry, aps: Sequence[AP], index: int | None, layers: Layers) -> Instruction:
     assert entry.record
     titles = {"keep": _option("is one AP", entry.record.phrasing_confidence)}
-    if index is not None and phrasing.tier:
-        for at, (left, right) in enumerate(splits(aps[index], phrasing.words)[:_MOST_SPLITS]):
+    if index is not None and layers.ap_tier:
+        for at, (left, right) in enumerate(splits(layers.words_in(aps[index]))[:_MOST_SPLITS]):
             words = left.text.split()[-1][-_LONGEST_WORD:], right.text.split()[0][:_LONGEST_WORD]
             titles[f"{SPLIT} {at}"] = _option(f"split it:  {' | '.join(words)}", None)
         if index + 1 < len(aps):

@@ -16,7 +16,7 @@ const collator = new Intl.Collator("ko", { numeric: true });
 const filters = byId("filters");
 const body = byId("list").tBodies[0];
 const headings = [...byId("list").tHead.rows[0].cells];
-const view = { column: "confidence", sign: 1, sorted: [], shown: [], position: 0 };
+const view = { column: "confidence", sign: 1, sorted: [], shown: [], position: 0, where: {}, saved: null };
 
 function make(tag, text, attributes = {}, namespace = "http://www.w3.org/1999/xhtml") {
   const element = document.createElementNS(namespace, tag);
@@ -48,20 +48,50 @@ function sort() {
   filter();
 }
 
+// Columns that only links ask for.
+const undrawn = new Set(data.undrawn);
+const special = {
+  drawn: (ap) => !undrawn.has(ap),
+  doubtful: (ap) => word("flags", ap) || word("pattern", ap) === "?",
+};
+const TITLES = { kind: "pattern", length: "syllables", bin: "confidence", place: "IP", predicted: "model said", ...data.titles };
+
 function filter() {
   const tests = [];
-  const folded = (text) => text.normalize("NFC").toLowerCase();
-  const query = folded(filters.elements.search.value.trim());
-  if (query) {
-    const hits = data.words.map((text) => folded(text).includes(query));
+  const folded = (text) => text.normalize("NFC").toLowerCase().replace(/\s/g, "");
+  const search = filters.elements.search.value.trim();
+  if (search) {
+    const hits = data.words.map((text) => folded(text).includes(folded(search)));
     tests.push((ap) => ["text", "file", "speaker"].some((column) => hits[data.worded[column][ap]]));
   }
-  for (const { name, value } of filters.querySelectorAll("select")) {
-    if (value) tests.push((ap) => valuesOf(name, word(name, ap)).includes(value));
+  const where = { ...view.where };
+  for (const { name, value } of filters.querySelectorAll("select")) if (value) where[name] = value;
+  for (const [name, value] of Object.entries(where)) {
+    tests.push(special[name] ?? ((ap) => valuesOf(name, word(name, ap)).includes(value)));
   }
-  if (filters.elements.audible?.checked) tests.push((ap) => ap in data.clips);
+  const audible = Boolean(filters.elements.audible?.checked);
+  if (audible) tests.push((ap) => ap in data.clips);
   view.shown = view.sorted.filter((ap) => tests.every((test) => test(ap)));
+
+  const named = Object.entries(where).map(([name, value]) => (special[name] ? name : `${TITLES[name] ?? name} ${value}`));
+  const parts = [search && `“${search}”`, ...named, audible && "with audio"].filter(Boolean);
+  byId("aps-title").textContent = parts.length ? `APs: ${parts.join(", ")}` : "All APs";
+  view.saved = { where, search, audible, column: view.column, sign: view.sign };
+  remember();
   show(0);
+}
+
+// In the history, which outlasts a reload and puts no text into the address.
+const remember = () => history.replaceState(view.saved, "");
+
+function restore({ where, search = "", audible = false }) {
+  view.where = { ...where };
+  filters.elements.search.value = search;
+  if (filters.elements.audible) filters.elements.audible.checked = audible;
+  for (const select of filters.querySelectorAll("select")) {
+    select.value = where[select.name] ?? "";
+    if (select.value) delete view.where[select.name];
+  }
 }
 
 // The list
@@ -79,7 +109,8 @@ function listRow(position) {
   };
   for (const { column } of headings.map((heading) => heading.dataset)) {
     const text = figures[column] ?? word(column, ap);
-    row.append(make("td", column === "file" ? text.replace(/\.TextGrid$/i, "") : text, { class: column, title: text }));
+    const title = column === "flags" ? text.split(" ").map((flag) => data.meanings[flag] ?? "").join(" ") : text;
+    row.append(make("td", column === "file" ? text.replace(/\.TextGrid$/i, "") : text, { class: column, title }));
   }
   return row;
 }
@@ -101,7 +132,10 @@ function show(position) {
 
 function choose(position) {
   show(position);
-  body.querySelector('[tabindex="0"]').focus();
+  const row = body.querySelector('[tabindex="0"]');
+  row.focus({ preventScroll: true });
+  document.querySelector(".browser").scrollIntoView({ block: "nearest" });
+  row.scrollIntoView({ block: "nearest" });
   if (byId("autoplay")?.checked) play();
 }
 
@@ -127,7 +161,9 @@ function describeAp(ap) {
     Speaker: word("speaker", ap),
     "Label by": word("source", ap),
     "Model said": `${word("predicted", ap)} ${odds}`.trim(),
-    Flags: word("flags", ap),
+    Reference: data.worded.reference ? word("reference", ap) : "",
+    ...Object.fromEntries(Object.entries(data.titles).map(([column, title]) => [`${title}\u200b`, word(column, ap)])),
+    ...Object.fromEntries(word("flags", ap).split(" ").map((flag) => [flag, flag && (data.meanings[flag] ?? "A flag.")])),
   };
   const known = Object.entries(facts).filter(([, text]) => text);
   byId("ap-facts").replaceChildren(...known.flatMap(([name, text]) => [make("dt", name), make("dd", text)]));
@@ -138,7 +174,7 @@ function describeAp(ap) {
   drawAp(ap);
 }
 
-// The drawing's form is described in drawing.py.
+// The drawing's form is described in reading.py.
 function drawAp(ap) {
   const [syllables, tones, lowest, highest, packed = ""] = JSON.parse(lines[ap + 1]);
   const [left, right, top, bottom, foot] = [46, 426, 34, 240, 274];
@@ -177,6 +213,10 @@ function drawAp(ap) {
     add("text", { class: "syllable", x: (from + to) / 2, y: foot - 11 }, syllables[n + 1]);
   }
 
+  add("text", { class: "label", x: left, y: foot + 16 }, "0");
+  add("text", { class: "label", x: (left + right) / 2, y: foot + 16 }, "Time (ms)");
+  add("text", { class: "label", x: right, y: foot + 16 }, data.lengthMs[ap]);
+
   let run = [];
   for (const point of [...points, 0]) {
     if (point) run.push(point);
@@ -205,14 +245,19 @@ for (const select of filters.querySelectorAll("select")) {
   else select.append(new Option("all", ""), ...values.sort(collator.compare).map((text) => new Option(text, text)));
 }
 filters.addEventListener("input", filter);
-filters.addEventListener("reset", () => setTimeout(filter));
+filters.addEventListener("reset", (event) => {
+  event.preventDefault();
+  restore({ where: {} });
+  filter();
+});
 filters.addEventListener("submit", (event) => event.preventDefault());
-for (const link of document.querySelectorAll("a[data-filter]")) {
-  link.addEventListener("click", () => {
-    filters.reset();
-    filters.elements[link.dataset.filter].value = link.dataset.value;
-  });
-}
+document.addEventListener("click", ({ target }) => {
+  const link = target.closest("[data-where]");
+  if (!link) return;
+  restore({ where: JSON.parse(link.dataset.where) });
+  filter();
+});
+addEventListener("hashchange", remember);
 for (const heading of headings) {
   heading.addEventListener("click", () => {
     view.sign = view.column === heading.dataset.column ? -view.sign : 1;
@@ -221,10 +266,16 @@ for (const heading of headings) {
   });
 }
 body.addEventListener("click", (event) => choose(Number(event.target.closest("tr").dataset.position)));
-body.addEventListener("keydown", (event) => {
+// The keys serve the list while it fills the middle of the window, unless a field or button has a use for them.
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  const { top, bottom } = byId("aps").getBoundingClientRect();
+  const isAtList = body.contains(target) || (top < innerHeight / 2 && bottom > innerHeight / 2);
+  if (!isAtList || !view.shown.length || event.altKey || event.ctrlKey || event.metaKey || target.matches("select")) return;
   const step = { ArrowDown: 1, ArrowUp: -1, PageDown: PAGE_SIZE, PageUp: -PAGE_SIZE, Home: -Infinity, End: Infinity };
-  if (event.key in step) choose(view.position + step[event.key]);
-  else if (event.key === "Enter" || event.key === " ") play();
+  const isTyping = target.matches("[type=search]");
+  if (key in step && !(isTyping && (key === "Home" || key === "End"))) choose(view.position + step[key]);
+  else if ((key === "Enter" || key === " ") && !target.matches("button, input, summary")) play();
   else return;
   event.preventDefault();
 });
@@ -232,4 +283,8 @@ const turn = (pages) => show((Math.floor(view.position / PAGE_SIZE) + pages) * P
 byId("previous").addEventListener("click", () => turn(-1));
 byId("next").addEventListener("click", () => turn(1));
 byId("play")?.addEventListener("click", play);
+if (history.state) {
+  restore(history.state);
+  Object.assign(view, { column: history.state.column, sign: history.state.sign });
+}
 sort();

@@ -4,8 +4,9 @@ import itertools
 import json
 from base64 import b64encode
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
 from importlib.resources import files
 from math import ceil
@@ -104,19 +105,28 @@ class Page:
     methods: Methods
     scores: Scoreboard | None
     shorten: Callable[[str], str]
+    variables: Sequence[str]  # the names of each row's
 
 
 def render(page: Page) -> bytes:
-    template, script, style = (
-        files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "page.js", "page.css")
+    template, style, *scripts = (
+        files(__package__).joinpath(name).read_text("utf-8")
+        for name in ("page.html", "page.css", "page.js", "saving.js")
     )
+    script = "\n".join(scripts)
     speakers = {name: page.shorten(name) for name in {row.speaker for row in page.rows}}
     rows = [
         row if speakers[row.speaker] == row.speaker else replace(row, speaker=speakers[row.speaker])
         for row in page.rows
     ]
     contours = summaries.mean_contours(rows)
-    heights_st = (st for each in contours.values() for line in each.values() for st in (*line.low_st, *line.high_st))
+    variables = {f"v{at}": partial(_variable, at) for at in range(len(page.variables))}
+    compared = (
+        summaries.comparison(rows, name, *each) for name, each in zip(page.variables, variables.items(), strict=True)
+    )
+    comparisons = list(filter(None, compared))
+    panels = [*contours.values(), *(lines for each in comparisons for lines in each.contours.values())]
+    heights_st = (st for each in panels for line in each.values() for st in (*line.low_st, *line.high_st))
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(counted=count, number="{:,}".format, percent="{:.1%}".format, polyline=_polyline)
     text = environment.from_string(template).render(
@@ -133,18 +143,23 @@ def render(page: Page) -> bytes:
         boundaries=summaries.boundary_counts(rows),
         confidence=summaries.confidence_counts(rows),
         contours=contours,
+        comparisons=comparisons,
         reach_st=2 * ceil(max(map(abs, heights_st), default=0) / 2 + 0.01),
         flags=Counter(flag for row in rows for flag in row.ap.flags),
         meanings=MEANINGS,
         flagged_files=summaries.flagged_files(rows),
         left_out=_by_cause(page.problems, page.shorten),
         lacking=_by_cause(page.notes, page.shorten),
-        data=_data(rows, page),
+        data=_data(rows, page, {each.patterns.column: variables[each.patterns.column] for each in comparisons}),
         style=Markup(style),
         script=Markup(script),
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
     return text.encode(errors="replace")  # for a file name that is not valid Unicode
+
+
+def _variable(at: int, row: Row) -> str:
+    return row.variables[at]
 
 
 def _by_cause(problems: Iterable[Problem], shorten: Callable[[str], str]) -> dict[str, list[str]]:
@@ -161,7 +176,7 @@ def _polyline(heights_st: Sequence[float], reach_st: float, *, back: bool = Fals
     return " ".join(reversed(points) if back else points)
 
 
-def _data(rows: Sequence[Row], page: Page) -> Markup:
+def _data(rows: Sequence[Row], page: Page, variables: Mapping[str, Callable[[Row], str]]) -> Markup:
     """JSON for page.js. Words that recur are numbers into `words`."""
     words: dict[str, int] = {}
     names = {name: page.shorten(name) for name in {row.recording.name for row in rows}}
@@ -180,14 +195,24 @@ def _data(rows: Sequence[Row], page: Page) -> Markup:
         "reason": numbered(row.ap.prediction.reason if row.ap.prediction else "" for row in rows),
         "source": numbered("person" if row.ap.label else "model" for row in rows),
         "flags": numbered(" ".join(row.ap.flags) for row in rows),
+        "kind": numbered(map(summaries.kind_of, rows)),
+        "length": numbered(map(summaries.length_of, rows)),
+        "onset": numbered(map(summaries.onset_of, rows)),
+        "place": numbered(map(summaries.place_of, rows)),
+        "bin": numbered(map(summaries.bin_of, rows)),
+        **({"reference": numbered(row.reference for row in rows)} if page.scores else {}),
+        **{column: numbered(map(value_of, rows)) for column, value_of in variables.items()},
     }
     data = {
+        "titles": {column: page.variables[int(column[1:])] for column in variables},
+        "meanings": MEANINGS,
         "worded": columns,
         "words": list(words),
         "start": [round(row.ap.start_s, 3) for row in rows],
         "lengthMs": [round(1000 * (row.ap.end_s - row.ap.start_s)) for row in rows],
         "syllables": [len(row.ap.syllables) for row in rows],
         "confidence": [row.ap.confidence for row in rows],
+        "undrawn": [at for at, row in enumerate(rows) if row.shape_st is None],
         "clips": page.clips,
     }
     head = json.dumps(data, ensure_ascii=False, separators=(",", ":"))

@@ -3,7 +3,6 @@
 import json
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,14 +10,12 @@ from numpy.typing import NDArray
 
 from praat_dualglob.contours.cleaning import clean_pitch
 from praat_dualglob.corpus.discovery import Recording
-from praat_dualglob.errors import DualGlobError, Problem, caused_by
-from praat_dualglob.evaluation.comparison import NOT_ANNOTATED
-from praat_dualglob.phrasing.utterances import read_utterances
-from praat_dualglob.pipeline import BAD_TIERS, MISMATCH, annotated_on, listen, open_grid, open_sound_of
+from praat_dualglob.corpus.variables import Study, label_at
+from praat_dualglob.errors import DualGlobError, Problem
+from praat_dualglob.pipeline import MISMATCH, listen, open_sound_of, read_as_it_stands, with_tracks_of
 from praat_dualglob.pitch.track import TrackerSettings
 from praat_dualglob.settings import Settings
-from praat_dualglob.textgrid.grid import Grid
-from praat_dualglob.textgrid.tiers import Item
+from praat_dualglob.textgrid.tiers import Item, Tier
 from praat_dualglob.utterance import AP, Utterance
 
 SHAPE_POINTS = 21
@@ -69,6 +66,9 @@ class Row:
     ap: AP
     drawing: str
     shape_st: NDArray[np.float32] | None
+    voice: str = ""
+    variables: tuple[str, ...] = ()  # the speaker's sex, and then the study's columns
+    reference: str = ""
 
 
 @dataclass
@@ -81,41 +81,39 @@ class Reading:
     sound: tuple[int | None, Item] | None  # its channel and the grid's span, if the sound could be read
 
 
-def read_recording(recording: Recording, candidates: Sequence[Settings], tracker: TrackerSettings) -> Reading:
-    """The APs' text is looked for with each of the settings in turn."""
-    grid, settings = open_grid(recording, candidates[0])
-    notes = []
-    with caused_by(BAD_TIERS):
-        annotation = annotated_on(grid, settings, _under(grid, [settings, *candidates[1:]]))
-    if not annotation.utterances:
-        raise DualGlobError("not annotated. Run annotate on it first.", NOT_ANNOTATED)
+def read_recording(
+    recording: Recording, candidates: Sequence[Settings], tracker: TrackerSettings, study: Study
+) -> Reading:
+    annotation = read_as_it_stands(recording, candidates)
+    grid, settings, notes = annotation.grid, annotation.settings, []
     if not all(any(ap.syllables for ap in each.aps) for each in annotation.utterances):
         message = "the APs' text and syllables were not found. Name their tier with --ap-tier."
         notes.append(Problem(recording.name, NO_TEXT, message))
     sound = None
     try:
-        annotation = listen(annotation, open_sound_of(recording, settings), tracker)
-        notes += [Problem(recording.name, MISMATCH, annotation.note)] if annotation.note else []
+        heard = listen(annotation, open_sound_of(recording, settings), tracker)
+        notes += [Problem(recording.name, MISMATCH, heard.note)] if heard.note else []
+        annotation = with_tracks_of(heard, annotation)
         sound = settings.channel, Item(grid.start_s, grid.end_s)
     except DualGlobError as error:
         notes.append(Problem(recording.name, error.cause, str(error)))
-    rows = [row for each in annotation.utterances for row in _rows(recording, each)]
+    rows: list[Row] = []
+    for each in annotation.utterances:
+        carried = study.carried(grid.tiers, each.prefix)
+        notes += [Problem(recording.name, *doubt) for doubt in study.doubts(recording, carried)]
+        rows += _rows(recording, each, study, carried)
     return Reading(rows, notes, frozenset(name for each in annotation.utterances for name in each.derived), sound)
 
 
-def _under(grid: Grid, candidates: Sequence[Settings]) -> list[Utterance]:
-    for each in candidates:
-        with suppress(DualGlobError):
-            return read_utterances(grid.tiers, each)
-    return []
-
-
-def _rows(recording: Recording, utterance: Utterance) -> Iterator[Row]:
+def _rows(recording: Recording, utterance: Utterance, study: Study, carried: Sequence[Tier | None]) -> Iterator[Row]:
     track = utterance.track
     pitch_st = clean_pitch(track, utterance.aps).pitch_st if len(track.f0_hz) else np.empty(0)
     voiced_st = pitch_st[np.isfinite(pitch_st)]
     median_st = float(np.median(voiced_st)) if len(voiced_st) else 0.0
+    voice, (speaker, sex) = utterance.voice, study.speaker(recording, utterance.voice)
+    of_file = study.of_file(recording, voice)
     for ap in utterance.aps:
         own_st = pitch_st[track.frames(ap.start_s, ap.end_s)]
-        speaker = utterance.voice or recording.speaker
-        yield Row(recording, speaker, replace(ap, tones=()), packed_drawing(ap, own_st), shape_of(own_st - median_st))
+        drawing, shape_st = packed_drawing(ap, own_st), shape_of(own_st - median_st)
+        variables = (sex, *of_file, *(label_at(tier, ap) for tier in carried))
+        yield Row(recording, voice or speaker, replace(ap, tones=()), drawing, shape_st, voice, variables)

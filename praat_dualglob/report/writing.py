@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from praat_dualglob.corpus.discovery import Recording, find_recordings
+from praat_dualglob.corpus.variables import NO_STUDY, Study
 from praat_dualglob.errors import Problem, UsageError
 from praat_dualglob.evaluation.comparison import Choice
 from praat_dualglob.evaluation.corpus import evaluate_corpus
+from praat_dualglob.evaluation.results import Evaluation
 from praat_dualglob.provenance.recall import recall, recalled_line, settings_behind
 from praat_dualglob.provenance.record import runs_behind
 from praat_dualglob.report import CLIPS
@@ -21,6 +23,7 @@ from praat_dualglob.runner import map_corpus, workers_for
 from praat_dualglob.settings import Settings
 from praat_dualglob.storage.names import fold
 from praat_dualglob.storage.outputs import check_output, write_output
+from praat_dualglob.textgrid.tiers import counterpart
 from praat_dualglob.workers import Progress, Task, Workers, unwatched
 
 
@@ -42,6 +45,7 @@ def write_report(
     settings: Settings = Settings(),  # noqa: B008 (frozen)
     *,
     choice: Choice | None = None,
+    study: Study = NO_STUDY,
     clips: int = CLIPS,
     jobs: int | None = None,
     progress: Progress = unwatched,
@@ -66,7 +70,7 @@ def write_report(
         results = list(
             map_corpus(
                 workers,
-                lambda each: partial(read_recording, each, *behind[each.grid_path.parent]),
+                lambda each: partial(read_recording, each, *behind[each.grid_path.parent], study),
                 recordings,
                 progress,
             )
@@ -78,12 +82,14 @@ def write_report(
         if not readings:
             raise UsageError(f"nothing to report. {problems[0].name}: {problems[0].message}")
         rows = [row for each in readings.values() for row in each.rows]
+        rows = [_with_reference(row, evaluation) for row in rows] if evaluation else rows
         audible = [index for index, row in enumerate(rows) if readings[row.recording].sound]
         sounds = _cut_all(rows, least_confident(rows, audible, clips), readings, workers)
 
     left_out = {each.name for each in problems}
     unscored = [each for each in evaluation.problems if each.name not in left_out] if evaluation else []
     notes = [note for each in readings.values() for note in each.notes]
+    lacking = list(dict.fromkeys(notes + unscored))
     tables = [run.settings.speakers for runs in runs_in.values() for run in runs if run.settings.speakers]
     if tables and not settings.speakers:
         message = "annotate took the speakers' names from this table. Give it with --speakers to use them here too."
@@ -98,10 +104,17 @@ def write_report(
     )
     shorten = shortener(paths, recordings)
     scores = scoreboard(evaluation, shorten) if evaluation else None
-    page = Page(title_of(paths), rows, len(audible), sounds, problems, notes + unscored, methods, scores, shorten)
+    variables = ["sex", *study.columns(recordings[0], ["sex"])]
+    page = Page(title_of(paths), rows, len(audible), sounds, problems, lacking, methods, scores, shorten, variables)
     if remark := write_output(out, render(page)):
         notes.append(Problem(out.name, "backed up", remark))
     return Report(len(rows), len(readings), len(sounds), problems + unscored, notes, recalled_line(settings))
+
+
+def _with_reference(row: Row, evaluation: Evaluation) -> Row:
+    references = evaluation.references.get((row.recording.name, row.voice), ())
+    index = counterpart(row.ap, references)
+    return row if index is None else replace(row, reference=references[index].text)
 
 
 def _cut_all(

@@ -23,7 +23,8 @@ def test_annotate_in_place_and_report(praat, corpus, labelled_examples):
     browser.chmod(0o755)
     praat.environment["BROWSER"] = str(browser)
     said = praat.run(
-        praat.entry("annotate_folder", corpus, 0, IN_PLACE, 1, "not given", *OPTIONS), praat.entry("report", corpus, 1)
+        praat.entry("annotate_folder", corpus, 0, IN_PLACE, 1, "not given", *OPTIONS),
+        praat.entry("report", corpus, 1, "", "", ""),
     )
     assert "Annotated 27 APs in 6 files." in said
     assert "1 file failed and stayed as before:\nbad.TextGrid: " in said
@@ -72,3 +73,10 @@ def test_check_runs_from_the_menu_and_the_forms_remember_the_folder(praat, corpu
     assert (praat.plugin / "form_folder.praat").read_text("utf-16") == f"    folder Folder {corpus}\n"
     assert is_current(praat.plugin)
     assert "ready to annotate" in praat.run(praat.entry("check", corpus / "man"))
+
+
+def test_export_runs_from_the_menu(praat, labelled):
+    assert "Exported 27 APs in 6 files" in praat.run(praat.entry("export", labelled, "item", "boundary", "", 1))
+    out = labelled.with_name(f"{labelled.name}-export")
+    assert (out / "aps.csv").read_text("utf-8").splitlines()[0].endswith("step_st,item,boundary")
+    assert (out / "man/school.TextGrid").exists()

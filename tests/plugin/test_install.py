@@ -94,7 +94,7 @@ def test_praat_knows_the_buttons_and_menus(praat, examples):
         r'^ *Add (?:action|menu) command: (?!"TextGridEditor").*"([^"]+)", "", \d, "(.+)"$', setup, re.M
     )
     assert ("Annotate AP tones", "annotate.praat") in entries
-    assert len(entries) == 15
+    assert len(entries) == 16
     for reader in ("Read from file", "Open long sound file"):
         for title, script in entries:
             alone = "minusObject: grid" if "from text" in title else ""

@@ -60,7 +60,7 @@ def opened(report, browser, tmp_path):
             page = context.new_page()
             for kind in ("pageerror", "console", "dialog"):
                 page.on(kind, lambda event: events.append(event))
-            page.on("request", lambda each: each.url.startswith((address, "data:")) or events.append(each.url))
+            page.on("request", lambda each: each.url.startswith((address, "data:", "blob:")) or events.append(each.url))
             page.goto(address)
             return page
 

@@ -55,7 +55,7 @@ def test_no_audio_leaves_the_sound_out_and_the_contours_in(report, corpus):
     source = report(corpus, "--no-audio")
     assert data_of(source)["clips"] == {}
     assert "UklGR" not in source  # how a WAV file starts in base64
-    assert "Mean contour of LHLH" in source
+    assert "Mean contours: LHLH" in source
 
 
 def test_an_out_folder_finds_its_sounds_by_the_record_or_by_audio(raw, tmp_path):

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from xml.etree import ElementTree
 
 import parselmouth
 import pytest
@@ -10,6 +11,8 @@ from playwright.sync_api import expect
 
 from praat_dualglob import annotate_corpus
 from praat_dualglob.cli import main
+from praat_dualglob.ktobi.flags import MEANINGS
+from praat_dualglob.textgrid.speech import said
 from tests.report.corpora import edit, rename_tiers
 
 
@@ -118,8 +121,8 @@ def test_labels_and_names_stay_text(opened, raw):
     assert name in cells(page, "#by-speaker")
     assert page.locator(".problem li").all_text_contents() == [f"man/{name}.TextGrid"]
     page.select_option("[name=pattern]", text)
-    assert column(page, "text") == column(page, "pattern") == [text]
-    assert page.text_content("#ap-plot .syllable") == text
+    assert (column(page, "text"), column(page, "pattern")) == ([said(text)], [text])
+    assert page.text_content("#ap-plot .syllable") == said(text)
     assert "</script><!--" in page.text_content("#scores")
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
 
@@ -144,20 +147,20 @@ def test_without_sounds_the_rest_is_there(opened, corpus, table, capsys):
     assert cells(page, "#distribution")["LH"][1] == str(sum(table["pattern"] == "LH"))
     page.fill("[name=search]", "영미네는")
     page.click("#list tbody tr")
-    assert page.text_content("#ap-plot") == "No F0영미네는L+HL+Ha"
+    assert page.text_content("#ap-plot") == "No F0영미네는0Time (ms)680L+HL+Ha"
 
 
 def test_a_flag_leads_to_its_aps(opened, raw):
     edit(raw / "woman/family.TextGrid", "AP", 0.5, "평미네는")  # an aspirated onset on a low start
     flagged = annotate_corpus(raw, ignore_text=True).table.dropna(subset="flags")
     page = opened(raw)
-    page.click("#flag-counts a[data-value=onset-mismatch]")
+    page.click("#flag-counts a:text-is('onset-mismatch')")
     expected = flagged[flagged["flags"].str.contains("onset-mismatch")]["text"]
     expect(page.locator("#list tbody tr")).to_have_count(len(expected))
     assert "평미네는" in column(page, "text")
     page.select_option("[name=flags]", "(any flag)")
     expect(page.locator("#list tbody tr")).to_have_count(len(flagged))
-    page.click("#flagged-files a[data-value='woman/family.TextGrid']")
+    page.click("#flagged-files a:text-is('woman/family.TextGrid')")
     expect(page.locator("#list td.file")).to_have_text(["woman/family"] * 4)
 
 
@@ -196,3 +199,66 @@ def test_speakers_who_share_a_grid_keep_their_names(opened, raw):
     annotate_corpus(raw / "woman/family.TextGrid")
     page = opened(raw / "woman/family.TextGrid")
     assert {name: row[0] for name, row in cells(page, "#by-speaker").items()} == {"민지": "4", "준호": "4"}
+
+
+def test_every_count_opens_exactly_its_aps(opened, raw):
+    for old, new in (("woman/family", "woman/1"), ("woman/weather", "woman/11")):
+        edit(raw / f"{old}.TextGrid", "AP", 0.5, "평미네는")
+        for suffix in (".wav", ".TextGrid"):
+            (raw / old).with_suffix(suffix).rename((raw / new).with_suffix(suffix))
+    edit(raw / "woman/1.TextGrid", "pattern", 0.5, "HLL")
+    annotate_corpus(raw, ignore_text=True)
+    page = opened(raw, "--reference-tier", "pattern", "--carry-tier", "boundary")
+    counts = page.locator("td > [data-where], dd > [data-where], p > [data-where], svg [data-where]").evaluate_all(
+        """links => links.map(link => {
+            link.dispatchEvent(new MouseEvent("click", {bubbles: true}));
+            const said = link.parentElement.title || link.textContent.replace(/.*\\(/, "");
+            return [link.dataset.where, parseInt(said), +count.textContent.split(" ").pop()];
+        })"""
+    )
+    assert len(counts) > 150 and [each for each in counts if each[1] != each[2]] == []
+    page.click("#matrix td.wrong a")
+    assert column(page, "reference") == ["HLL"] and "ReferenceHLL" in page.text_content("#ap-facts")
+    assert MEANINGS["onset-mismatch"] in page.text_content("#ap-facts")
+    page.reload()
+    assert page.text_content("#aps-title") == "APs: model said LHLH, reference HLL" and len(column(page, "text")) == 1
+
+
+def test_list_curve_and_count_stay_in_view_on_a_small_screen(opened, corpus):
+    page = opened(corpus)
+    page.set_viewport_size({"width": 1024, "height": 640})
+    page.click("nav [href='#aps']")
+    for position in range(1, 23):
+        if position == 5:
+            page.click("#play")
+        page.keyboard.press("ArrowDown")
+        assert page.get_attribute("[aria-selected=true]", "data-position") == str(position)
+        for part in ("#ap-plot", "#count", "[aria-selected=true]"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.95)
+    page.fill("[name=search]", "파래 져요")
+    page.select_option("[name=place]", "final")
+    assert column(page, "text") == ["파래져요"]
+
+
+def test_every_figure_saves_as_an_svg_with_its_axes(opened, corpus):
+    page = opened(corpus, "--carry-tier", "boundary")
+    for home, axis in (
+        ("#patterns", "Share of APs"),
+        ("#contours", "Time (%"),
+        ("#variables", "F0 (st"),
+        ("#aps", "Hz"),
+    ):
+        with page.expect_download() as saved:
+            page.locator(f"{home} .save").first.click()
+        svg = ElementTree.parse(saved.value.path()).getroot()
+        assert axis in "".join(svg.itertext()) and svg.tag.endswith("}svg")
+        assert all(each.get("fill") == "none" for each in svg.findall(".//{*}polyline"))
+    page.click("#copy")
+    assert page.text_content("#copy") == "Copied"
+
+
+def test_nothing_is_cut_off_in_print(opened, corpus):
+    page = opened(corpus, "--reference-tier", "pattern")
+    page.set_viewport_size({"width": 700, "height": 1000})  # A4 within its margins
+    page.emulate_media(media="print")
+    assert max(page.locator("table").evaluate_all("all => all.map(e => e.getBoundingClientRect().right)")) <= 700

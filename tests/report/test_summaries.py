@@ -36,9 +36,9 @@ def test_mean_contours_keep_ip_final_aps_apart():
     assert described == {"medial": (3, 1, 2, 3), "final": (1, 9, 9, 9)}
 
 
-def test_a_confidence_on_an_edge_goes_up():
+def test_a_confidence_on_an_edge_goes_down_as_in_the_table_of_calibration():
     counts = summaries.confidence_counts(row(confidence=each) for each in (0.69, 0.7, 1.0, None))
-    assert counts == {"0.6–0.7": 1, "0.7–0.8": 1, "0.8–0.9": 0, "0.9–1.0": 1}
+    assert counts == {"0.61–0.70": 2, "0.71–0.80": 0, "0.81–0.90": 0, "0.91–1.00": 1}
 
 
 def test_of_very_many_speakers_the_largest_are_shown():

@@ -1,0 +1,1 @@
+"""What stands in the tiers, as tables for statistics and as standard K-ToBI transcriptions."""
