@@ -31,11 +31,13 @@ from praat_dualglob.utterance import AP, Label, Utterance
 _SR = 16000
 _SPOILED = 4
 _TEXTBOOK = 2
+_REGROUPED = 3
 _HESITANT_SHARE = 0.25  # of spoiled copies
+_ROOM_SHARE = 0.4  # of resynthesised copies
 _POOLED_SHARE = 0.15
 _MONOTONE_SHARE = 0.2  # of sentences
 _DEFIANT_SHARE = 0.2  # of textbook APs, those whose first tone goes against the onset
-_LONGEST_AP = 7  # syllables, when words are phrased at random
+_JOINING_SHARE, _LONGEST_AP = 0.55, 10  # when words are grouped at random; the second is in syllables
 
 
 def aligned_words(samples: Samples, sr: float, transcript: str) -> tuple[AP, ...]:
@@ -79,8 +81,9 @@ class _Copier:
         aps = labelled_aps(words, random.choice(passes))
         if joined := voice.joined(aps, random):
             yield self._heard(joined)
-        anew = labelled_aps(words, self._phrased_anew(aps, joining_share=0.45))
-        yield self._heard(voice.as_usual(anew, random, draw_style(random)))
+        for _ in range(_REGROUPED):
+            anew = labelled_aps(words, self._regrouped(aps))
+            yield self._heard(voice.as_usual(anew, random, draw_style(random)))
         if random.random() < _MONOTONE_SHARE:
             sound = voice.monotone(random.gauss(0, 1.5))
             yield replace(self._heard(Resynthesis(sound, tuple(map(_level, aps)))), words=())
@@ -99,7 +102,7 @@ class _Copier:
 
     def _heard(self, made: Resynthesis) -> Utterance:
         samples = made.sound.values[0].astype(np.float32)
-        if self.random.random() < 0.25:
+        if self.random.random() < _ROOM_SHARE:
             samples = in_a_room(samples, _SR, self.random)
         ends_s = [word.end_s for word in self.words]
         entries = tuple(Entry(ends_s.index(ap.end_s) + 1, ap.label) for ap in made.aps)
@@ -119,7 +122,7 @@ class _Copier:
         pooled = replace(own, median_st=median_st, span_st=span_st, voiced_frames=10 * own.voiced_frames)
         return replace(utterance, pooled=pooled)
 
-    def _phrased_anew(self, aps: Sequence[AP], joining_share: float) -> Pass:
+    def _regrouped(self, aps: Sequence[AP]) -> Pass:
         """The IPs stay, and inside them the words are grouped at random, whatever their grammar."""
         labels = {ap.end_s: ap.label for ap in aps if ap.boundary_tone}
         stops = {entry.words_so_far for entry in self._between_pauses()}
@@ -128,7 +131,7 @@ class _Copier:
             syllables += len(word.syllables)
             must_end = count in stops or word.end_s in labels
             has_room = not must_end and syllables + len(self.words[count].syllables) <= _LONGEST_AP
-            if not (has_room and (syllables == 1 or self.random.random() < joining_share)):
+            if not (has_room and (syllables == 1 or self.random.random() < _JOINING_SHARE)):
                 entries.append(Entry(count, labels.get(word.end_s)))
                 syllables = 0
         return tuple(entries)
