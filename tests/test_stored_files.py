@@ -15,6 +15,7 @@ from praat_dualglob.pipeline import annotate_grid
 from praat_dualglob.provenance.recall import grid_settings, stamped_range
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.grid import read_grid
+from praat_dualglob.utterance import Utterance
 from tests.annotation.recordings import sound
 from tests.tracks import predicted, sentence, track_of
 
@@ -25,6 +26,22 @@ def answers_of(path):
     pitch_st, phrases = sentence(("어머니는", [-3, 1, -2, 2]), ("커피를", [4, 4, 3]), ("마셔요", [-3, 0, (-5, -7)]))
     pitch_st[40:44], pitch_st[130:138] = np.nan, pitch_st[130:138] - 12  # a gap, and a halving to repair
     return predicted(track_of(pitch_st), phrases, load_model(path, device="cpu"))
+
+
+def phrased_answers_of(path):
+    pitch_st, words = sentence(
+        ("우리", [-3, 1]),
+        ("어머니는", [0, -1, -2, 2]),
+        ("커피를", [4, 4, 3]),
+        ("잘", [-3]),
+        ("마셔요", [1, 0, (-5, -7)]),
+    )
+    aps = load_model(path).predict(Utterance(track=track_of(pitch_st), words=tuple(words))).aps
+    answers = [(ap.text, ap.prediction) for ap in aps]
+    return [
+        [text, each.pattern, each.boundary_tone, each.confidence, each.boundary_confidence, each.phrasing_confidence]
+        for text, each in answers
+    ]
 
 
 @pytest.mark.parametrize(
@@ -40,6 +57,13 @@ def test_a_stored_model_gives_the_answers_that_it_gave(version, name):
         atol=2e-3,
     )
     assert [answer.boundary_tone for answer in answers] == expected["boundary_tones"]
+
+
+def test_a_stored_model_with_a_phraser_and_nine_boundary_tones_gives_the_answers_that_it_gave():
+    expected = json.loads((STORED / "format-2-phraser.json").read_text(encoding="utf-8"))
+    found = phrased_answers_of(STORED / "format-2-phraser.safetensors")
+    assert [row[:3] for row in found] == [row[:3] for row in expected]
+    assert np.allclose([row[3:] for row in found], [row[3:] for row in expected], atol=2e-3)
 
 
 def test_models_of_format_1_get_the_tracker_that_their_recipe_has_now():

@@ -1,6 +1,6 @@
 """From the network's probabilities to each AP's pattern, boundary tone, tone points and flags."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from operator import itemgetter
 from typing import NamedTuple
@@ -91,7 +91,8 @@ def decide(
             flags += (CUT_SHORT,)
         if 1 in repaired[track.frames(spoken.start_s, spoken.end_s)]:
             flags += (HALVING,)
-        is_moving = {"H", "L"} <= {*prediction.pattern, *boundary_tone}
+        letters = prediction.pattern + boundary_tone
+        is_moving = "H" in letters and "L" in letters
         if is_monotone or (is_moving and _is_flat(track, clean, spoken)):
             flags += (FLAT,)
         if _defies_onset(prediction.pattern, by_pitch, expected_first_tone(ap.text)):
@@ -122,30 +123,30 @@ def _boundary_confidence(boundary_tone: str, endings: dict[str, float], *, is_op
     """`is_open` says that neither the tiers nor a long pause settled whether the IP ends."""
     if boundary_tone == UNSURE_BOUNDARY or not (is_open or boundary_tone):
         return None
-    possible = sum(p for tone, p in endings.items() if tone or is_open)
+    possible = 1 if is_open else sum([p for tone, p in endings.items() if tone])
     return endings[boundary_tone] / possible if possible else 0.0
 
 
 def _with_ending(chances: dict[str, float], endings: dict[str, float], weight: float) -> dict[str, float]:
     """Both heads speak of an IP's last tone, so their shares for a high one are averaged."""
-    high, low = (sum(p for tone, p in endings.items() if tone and final_letter(tone) == end) for end in "HL")
-    if not high + low:
+    high = sum([p for tone, p in endings.items() if "H" in tone])
+    if not (final := high + endings.get("L%", 0)):
         return chances
-    return _with_high_share(chances, weight * high / (high + low) + (1 - weight) * _share(chances, "H"))
+    return _with_high_share(chances, lambda share: weight * high / final + (1 - weight) * share)
 
 
 def _unsure_of_ending(chances: dict[str, float]) -> dict[str, float]:
-    return _with_high_share(chances, min(max(_share(chances, "H"), 1 - _BEST_GUESS), _BEST_GUESS))
+    return _with_high_share(chances, lambda share: min(max(share, 1 - _BEST_GUESS), _BEST_GUESS))
 
 
-def _with_high_share(chances: dict[str, float], high_share: float) -> dict[str, float]:
-    """Share out the probability between the patterns that end high and low, keeping the order within each."""
-    totals, shares = {end: _share(chances, end) for end in "HL"}, {"H": high_share, "L": 1 - high_share}
+def _with_high_share(chances: dict[str, float], changed: Callable[[float], float]) -> dict[str, float]:
+    """Share out the probability anew between the patterns that end high and low, keeping the order within each."""
+    totals = {"H": 0.0, "L": 0.0}
+    for pattern, p in chances.items():
+        totals[pattern[-1]] += p
+    high = changed(totals["H"]) if all(totals.values()) else totals["H"]
+    shares = {"H": high, "L": 1 - high}
     return {each: p and p / totals[each[-1]] * shares[each[-1]] for each, p in chances.items()}
-
-
-def _share(chances: dict[str, float], last_letter: str) -> float:
-    return sum(p for each, p in chances.items() if each[-1] == last_letter)
 
 
 def _defies_onset(pattern: str, by_pitch: dict[str, float], expected: str) -> bool:

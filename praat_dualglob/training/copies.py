@@ -31,7 +31,7 @@ from praat_dualglob.utterance import AP, Label, Utterance
 _SR = 16000
 _SPOILED = 4
 _TEXTBOOK = 2
-_REGROUPED = 3
+_REGROUPED = 2
 _HESITANT_SHARE = 0.25  # of spoiled copies
 _ROOM_SHARE = 0.4  # of resynthesised copies
 _POOLED_SHARE = 0.15

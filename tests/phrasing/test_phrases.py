@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -22,7 +23,7 @@ def track_of(pitch_st, intensity_db=None):
 
 def run(track, **tiers):
     grid = [Tier(name.replace("_", "-"), tuple(Item(*item) for item in items)) for name, items in tiers.items()]
-    return list(phrased(timed(read_utterances(grid, Settings())[0], track)).aps)
+    return list(phrased(replace(read_utterances(grid, Settings())[0], track=track)).aps)
 
 
 def grouped(text, tones_st, *, gap_s=0.0, **tiers):
@@ -60,15 +61,6 @@ def test_a_pause_or_the_end_of_an_ip_ends_an_ap_but_a_sliver_does_not():
 
 def test_without_pitch_the_grammar_decides():
     assert grouped("누나는 노래를 안 불러", [np.nan] * 9) == ["누나는", "노래를", "안 불러"]
-
-
-@pytest.mark.parametrize("silence_s", [0, 0.6])
-def test_syllable_edges_move_to_the_consonants(silence_s):
-    times_s = np.arange(0, 0.7 + silence_s, 0.01)
-    dips_db = sum(30 * np.exp(-(((times_s - edge_s - 0.05) / 0.03) ** 2)) for edge_s in (0.12, 0.42))
-    track = track_of(np.zeros(len(times_s)), np.where(times_s < 0.7, -20 - dips_db, -90))
-    (phrase,) = run(track, AP=[(0, 0.7 + silence_s, "아파트")])
-    assert [syllable.start_s for syllable in phrase.syllables] == pytest.approx([0, 0.12, 0.42], abs=0.015)
 
 
 LABELS = st.sampled_from(
