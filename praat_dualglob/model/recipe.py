@@ -69,7 +69,7 @@ class Recipe:
     ending_weight: float = 0.0  # the say of the boundary tone's head in the last letter of an IP-final pattern
     ip_pause_s: float = 0.15  # A pause this long always ends an IP. The model judges shorter ones.
     tuning: TrainingSettings = TrainingSettings(  # of fine-tuning on the public speech
-        epochs=1, batch_size=128, duplicate_batch=False, anneal=True, weight_decay=3e-4
+        epochs=1, batch_size=128, duplicate_batch=False, learning_rate=8e-3, anneal=True
     )
     licence: str = ""  # of the speech that the weights learned from, where that restricts their use
     credit: str = ""

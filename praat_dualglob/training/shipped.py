@@ -25,12 +25,13 @@ from praat_dualglob.training.examples import Examples, examples_of, join_example
 from praat_dualglob.training.fitting import too_long
 from praat_dualglob.training.phrasing import LabelledJunctures, junctures_of, train_phraser
 from praat_dualglob.training.public_speech import CREDIT, LICENCE, PublicSentence, read_public_speech
-from praat_dualglob.training.tuning import tune_model
+from praat_dualglob.training.tuning import mean_model, tune_model
 from praat_dualglob.training.word_labels import Pass, read_word_labels
 from praat_dualglob.workers import Crash, Workers
 
 SEED = 42
 _SIMULATED_APS = 16_000
+_RUNS = 3  # Their mean is steadier than any one, and costs nothing when annotating.
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ def gather_lessons(source: Path, labels: Path, recipe: Recipe, *, seed: int, job
 
 def tuned_on(start: Model, lessons: Sequence[Lesson], *, seed: int) -> Model:
     aps = join_examples([lesson.aps for lesson in lessons])
-    tuned = tune_model(start, aps[~too_long(aps, start.recipe)], start.recipe.tuning, seed=seed)
+    aps = aps[~too_long(aps, start.recipe)]
+    tuned = mean_model([tune_model(start, aps, start.recipe.tuning, seed=seed + run) for run in range(_RUNS)])
     return replace(tuned, recipe=replace(start.recipe, licence=LICENCE, credit=CREDIT))
 
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from praat_dualglob.model.files import cached_model
 from praat_dualglob.phrasing.grouping import phrased
 from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.pitch.track import PitchTrack
@@ -88,3 +89,17 @@ def test_any_words_give_whole_phrases_and_a_rerun_from_our_tiers_gives_the_same(
     aps = [(phrase.start_s, phrase.end_s, phrase.text) for phrase in phrases]
     assert run(track, words=words, dg_AP=aps, dg_syllable=syllables) == phrases
     assert run(track, words=words, dg_AP=aps) == phrases
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(WORDS, st.integers(1, 1500))
+def test_the_phraser_keeps_every_syllable_of_any_words(shapes, frames):
+    items, time_s = [], 0.0
+    for gap_s, length_s, text in shapes:
+        items.append(Item(time_s + gap_s, time_s := time_s + gap_s + length_s, text))
+    [utterance] = read_utterances([Tier("words", tuple(items))], Settings())
+    track = track_of(np.random.default_rng(frames).normal(0, 0.5, frames).cumsum().clip(-9, 9))
+    found, confidences = cached_model(None).phraser.phrase(replace(utterance, track=track))
+    assert [s for ap in found.aps for s in ap.syllables] == [s for word in utterance.words for s in word.syllables]
+    assert len(confidences) == len(found.aps)
+    assert all(0 < confidence <= 1 for confidence in confidences)

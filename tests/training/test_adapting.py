@@ -123,18 +123,15 @@ def test_it_follows_boundary_tones_and_labels_longer_than_the_ap(model, simulate
 
 
 def test_fine_tuning_learns_what_the_heads_alone_cannot(model, taught, unseen, monkeypatch):
-    """This laboratory's labels go by loudness, which the encoder was taught to ignore."""
+    """In this laboratory's contours, pitch stands where the encoder expects loudness."""
 
     def theirs(examples):
-        is_loud = np.arange(len(examples)) % 2 == 0
         values = examples.contours.values.copy()
-        values[:, 4] += np.where(is_loud, 0.3, -0.3)[:, None]
-        is_rise = examples.patterns == PATTERNS.index("LHLH")
-        patterns = np.where(is_rise & is_loud, PATTERNS.index("LHH"), examples.patterns)
-        return replace(examples, contours=replace(examples.contours, values=values), patterns=patterns)
+        values[:, 4], values[:, :3] = values[:, 1], 0
+        return replace(examples, contours=replace(examples.contours, values=values))
 
-    monkeypatch.setattr(retuning, "FOLDS", 2)
-    monkeypatch.setattr(retuning, "_MOST_PRESENTATIONS", 5000)
+    for name, value in ("FOLDS", 2), ("_SIMULATED", 200), ("_MOST_PRESENTATIONS", 5000), ("_LEARNING_RATE", 0.02):
+        monkeypatch.setattr(retuning, name, value)
     result, heads = retuning.adapt_fully(model, theirs(taught)), adapt_model(model, theirs(taught))
     assert result.is_tuned
     assert result.model.trained_on == set(taught.fingerprints)
