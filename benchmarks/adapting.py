@@ -22,8 +22,8 @@ from praat_dualglob.training.data.kinds import read_data
 from praat_dualglob.training.examples import UNLABELLED, Examples
 from praat_dualglob.training.retuning import adapt_fully
 
-SIZES = (50, 200, 800)
-FOLDS = 4
+SIZES = (50, 200, 1500)
+FOLDS = 2
 # A laboratory that marks +H and L+ only where both are there, in a rise.
 MERGED = {"LHH": "LH", "LLH": "LH", "LHLL": "LHL", "HHLL": "HHL"}
 

@@ -1,6 +1,6 @@
 """The default model's scores on speech that it did not learn from, against model-labelled references. Prints Markdown.
 
-    python -m benchmarks.held_out ../shared/speech [--jobs N]
+    python -m benchmarks.held_out ../shared/speech [--jobs N] [--simulated]
 
 The read speech is scored by cross-validation: the rebuild is repeated without each quarter of the speakers, and the
 phraser also goes without the texts that it is scored on. The talks are scored by the shipped file.
@@ -103,12 +103,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("speech", type=Path)
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--simulated", action="store_true", help="score that model, which needs no cross-validation")
     arguments = parser.parse_args()
-    start, shipped = load_model(SIMULATED), load_model()
-    torch.set_num_threads(1)
-    with threadpool_limits(1):
-        lessons = gather_lessons(arguments.speech, LABELS, start.recipe, seed=SEED, jobs=arguments.jobs)
-        read = list(cross_validated(list(read_sentences(arguments.speech, READ)), lessons, start))
+    start = load_model(SIMULATED)
+    shipped = start if arguments.simulated else load_model()
+    sentences = list(read_sentences(arguments.speech, READ))
+    if arguments.simulated:
+        read = [(start, sentence) for sentence in sentences]
+    else:
+        torch.set_num_threads(1)
+        with threadpool_limits(1):
+            lessons = gather_lessons(arguments.speech, LABELS, start.recipe, seed=SEED, jobs=arguments.jobs)
+            read = list(cross_validated(sentences, lessons, start))
     talks = [(shipped, sentence) for sentence in read_sentences(arguments.speech, TALKS)]
     for measure, every in (tone_scores, 1), (phrasing_scores, 1), (resynthesis_scores, RESYNTHESISED_EVERY):
         print_columns({"Read": measure(read[::every]), "Talks": measure(talks)})

@@ -129,7 +129,10 @@ def _movements(pitch_st: Floats) -> Floats:
 
 
 def _roughness(utterance: Utterance, clean: CleanPitch) -> Floats:
-    """How far the pitch strays from a smooth line, near each juncture and far around it. Smooth pitch is trusted."""
+    """How far the pitch strays from a smooth line, near each juncture and far around it.
+
+    Where it is smooth, as in resynthesised speech, the trees learn to trust it over the grammar.
+    """
     bends_st = np.zeros(len(clean.pitch_st))
     bends_st[2:-2] = abs(clean.pitch_st[4:] - 2 * clean.pitch_st[2:-2] + clean.pitch_st[:-4])
     is_known = bends_st > 0

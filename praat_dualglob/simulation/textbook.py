@@ -14,10 +14,9 @@ from praat_dualglob.simulation.script import pick
 Span = tuple[float, float]
 
 # For each count of syllables, the patterns that straight lines can show, and how often each is drawn.
-_SHORT = {"LH": 4, "HH": 3, "HL": 2, "LL": 2}
 _PATTERNS: dict[int, dict[str, float]] = {
     1: {"H": 1, "L": 1},
-    2: {**_SHORT},
+    2: {"LH": 4, "HH": 3, "HL": 2, "LL": 2},
     3: {"LH": 2, "HH": 2, "HL": 1, "LL": 1.5, "LHH": 3, "LLH": 3, "HLH": 3, "LHL": 2, "HHL": 2, "HLL": 2},
     4: {"LHLH": 7, "HHLH": 6, "LHLL": 4, "HHLL": 4, "LHL": 1.5, "HHL": 1.5, "LHH": 1.5, "LLH": 1.5, "HH": 1.5}
     | {"LH": 1, "LL": 1, "HLH": 0.7, "HLL": 0.5},
