@@ -54,11 +54,11 @@ def test_the_workflow(examples, tmp_path, monkeypatch):
     for path in Path("aligned").rglob("*.TextGrid"):
         edit_file(path, as_aligned)
     for command in commands((ROOT / "docs" / "workflow.md").read_text(encoding="utf-8")):
-        if command[0] == "train":
+        if command[0] == "evaluate":
             for path in Path("labelled").rglob("*.TextGrid"):
                 edit_file(path, reviewed)
         assert main(command) == 0, command
-    assert {row["source"] for row in rows("aps.csv")} == {"person"}
+    assert {row["source"] for row in rows("tables/aps.csv")} == {"person"}
     assert tier(read_grid(Path("labelled/man/school.TextGrid")), "dg-AP").items
 
 

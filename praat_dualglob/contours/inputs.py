@@ -1,6 +1,6 @@
 """The model's input for each AP of an utterance, scaled to the speaker's range."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -55,6 +55,15 @@ def histogram_of(pitch_st: NDArray[np.floating]) -> NDArray[np.int64]:
 def pitch_histogram(utterance: Utterance) -> NDArray[np.int64]:
     """Counts of the cleaned pitch inside its APs. Add them up to pool a speaker's files."""
     return histogram_of(clean_pitch(utterance.track, utterance.units).pitch_st)
+
+
+def pooled_medians_st(histograms: Iterable[Mapping[str, NDArray[np.int64]]]) -> dict[str, float]:
+    """Each speaker's, over all their recordings. A recording's own would shift with its question rise."""
+    pooled: dict[str, NDArray[np.int64]] = {}
+    for each in histograms:
+        for speaker, histogram in each.items():
+            pooled[speaker] = histogram + pooled.get(speaker, 0)
+    return {speaker: speaker_range(histogram).median_st for speaker, histogram in pooled.items()}
 
 
 def speaker_range(histogram: NDArray[np.integer]) -> SpeakerRange:

@@ -10,10 +10,7 @@ from math import log2
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from praat_dualglob.contours.inputs import speaker_range
+from praat_dualglob.contours.inputs import pooled_medians_st
 from praat_dualglob.corpus.discovery import NO_GRID, Recording, find_recordings
 from praat_dualglob.corpus.folders import mark_output
 from praat_dualglob.errors import DualGlobError, Problem, UsageError
@@ -65,7 +62,7 @@ def write_export(
     export.recalled, export.problems = recalled_line(settings), [each for each in problems if each.cause != NO_GRID]
     behind = {folder: settings_behind(folder, settings) for folder in {each.grid_path.parent for each in recordings}}
 
-    histograms: dict[str, NDArray[np.int64]] = {}
+    histograms = []
     packed: dict[str, list[bytes]] = {name: [] for name in COLUMNS}
     transcriptions = {}
     with workers_for(recordings, jobs) as workers:
@@ -83,8 +80,7 @@ def write_export(
             export.files, export.aps = export.files + 1, export.aps + aps
             export.notes += dict.fromkeys(part.notes)
             transcriptions[recording.name] = part.transcription
-            for speaker, histogram in part.speakers.items():
-                histograms[speaker] = histogram + histograms.get(speaker, 0)
+            histograms.append(part.speakers)
             for name, own in rows.items():
                 packed[name].append(own)
     if not export.files:
@@ -93,7 +89,7 @@ def write_export(
         )
         raise UsageError(f"nothing to export. {cause}")
 
-    medians_st = {speaker: speaker_range(histogram).median_st for speaker, histogram in histograms.items()}
+    medians_st = pooled_medians_st(histograms)
     variables = wish.study.columns(recordings[0], {column for own in COLUMNS.values() for column in own})
     for name, path in export.tables.items():
         parts = (_finished(each, medians_st if COLUMNS[name][-1] == "st" else None) for each in packed[name])

@@ -301,7 +301,8 @@ def _fit(span: Item, items: Sequence[Item]) -> tuple[Item, ...]:
 def _hangul_text(span: Item, words: Spoken, syllables: Sequence[Item]) -> str:
     """What the words or syllables say in Hangul, or "". A spoken number stays as written."""
     inside = words.within(span)
-    from_words = " ".join(word.text for word in inside) if any(hangul_syllables(word.text) for word in inside) else ""
+    known = [word.text for word in inside if not UNKNOWN_WORD.fullmatch(word.text)]
+    from_words = " ".join(known) if any(map(hangul_syllables, known)) else ""
     from_syllables = "".join(syllable.text for syllable in syllables)
     if span.text[:1].isdecimal() or not hangul_syllables(from_syllables):
         return from_words

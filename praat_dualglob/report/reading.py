@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from praat_dualglob.contours.cleaning import clean_pitch
+from praat_dualglob.contours.inputs import histogram_of
 from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.corpus.variables import Study, label_at
 from praat_dualglob.errors import DualGlobError, Problem
@@ -79,6 +80,7 @@ class Reading:
     notes: list[Problem]
     derived: frozenset[str]
     sound: tuple[int | None, Item] | None  # its channel and the grid's span, if the sound could be read
+    histograms: dict[str, NDArray[np.int64]]  # of each speaker's pitch
 
 
 def read_recording(
@@ -98,22 +100,30 @@ def read_recording(
     except DualGlobError as error:
         notes.append(Problem(recording.name, error.cause, str(error)))
     rows: list[Row] = []
+    histograms = {}
     for each in annotation.utterances:
         carried = study.carried(grid.tiers, each.prefix)
         notes += [Problem(recording.name, *doubt) for doubt in study.doubts(recording, carried)]
-        rows += _rows(recording, each, study, carried)
-    return Reading(rows, notes, frozenset(name for each in annotation.utterances for name in each.derived), sound)
+        pitch_st = clean_pitch(each.track, each.aps).pitch_st if len(each.track.f0_hz) else np.empty(0)
+        rows += _rows(recording, each, pitch_st, study, carried)
+        histograms[rows[-1].speaker] = histogram_of(pitch_st)
+    return Reading(
+        rows, notes, frozenset(name for each in annotation.utterances for name in each.derived), sound, histograms
+    )
 
 
-def _rows(recording: Recording, utterance: Utterance, study: Study, carried: Sequence[Tier | None]) -> Iterator[Row]:
+def _rows(
+    recording: Recording,
+    utterance: Utterance,
+    pitch_st: NDArray[np.float64],
+    study: Study,
+    carried: Sequence[Tier | None],
+) -> Iterator[Row]:
     track = utterance.track
-    pitch_st = clean_pitch(track, utterance.aps).pitch_st if len(track.f0_hz) else np.empty(0)
-    voiced_st = pitch_st[np.isfinite(pitch_st)]
-    median_st = float(np.median(voiced_st)) if len(voiced_st) else 0.0
     voice, (speaker, sex) = utterance.voice, study.speaker(recording, utterance.voice)
     of_file = study.of_file(recording, voice)
     for ap in utterance.aps:
         own_st = pitch_st[track.frames(ap.start_s, ap.end_s)]
-        drawing, shape_st = packed_drawing(ap, own_st), shape_of(own_st - median_st)
+        drawing, shape_st = packed_drawing(ap, own_st), shape_of(own_st)
         variables = (sex, *of_file, *(label_at(tier, ap) for tier in carried))
         yield Row(recording, voice or speaker, replace(ap, tones=()), drawing, shape_st, voice, variables)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from praat_dualglob.contours.inputs import pooled_medians_st
 from praat_dualglob.corpus.discovery import Recording, find_recordings
 from praat_dualglob.corpus.variables import NO_STUDY, Study
 from praat_dualglob.errors import Problem, UsageError
@@ -81,7 +82,12 @@ def write_report(
         }
         if not readings:
             raise UsageError(f"nothing to report. {problems[0].name}: {problems[0].message}")
-        rows = [row for each in readings.values() for row in each.rows]
+        medians_st = pooled_medians_st(each.histograms for each in readings.values())
+        rows = [
+            row if row.shape_st is None else replace(row, shape_st=row.shape_st - medians_st[row.speaker])
+            for each in readings.values()
+            for row in each.rows
+        ]
         rows = [_with_reference(row, evaluation) for row in rows] if evaluation else rows
         audible = [index for index, row in enumerate(rows) if readings[row.recording].sound]
         sounds = _cut_all(rows, least_confident(rows, audible, clips), readings, workers)

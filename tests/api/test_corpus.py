@@ -37,7 +37,8 @@ def test_the_embeddings_are_those_that_the_labels_came_from(corpus, speaker):
     syllables = result.table["syllables"].to_numpy()
     features = np.hstack([result.embeddings, np.eye(4, dtype=np.float32)[syllables - 1]])
     chances = pattern_probabilities(load_model(), features, syllables)
-    assert chances == pytest.approx(result.table.filter(regex="^p_").to_numpy(), abs=1e-4)
+    medial = (result.table["ip_position"] == "medial").to_numpy()  # At an IP's end, the boundary tone has a say too.
+    assert chances[medial] == pytest.approx(result.table.filter(regex="^p_").to_numpy()[medial], abs=1e-4)
     alone = annotate(corpus / "man/coffee.wav", corpus / "man/coffee.TextGrid", reset_settings=True).embeddings
     assert np.allclose(alone, result.embeddings[:5], atol=1e-5) == (speaker is None)
 

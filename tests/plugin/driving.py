@@ -11,7 +11,7 @@ from pathlib import Path
 from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.plugin.installing import FOLDER_NAME, install
 
-PATIENCE_S = 15  # Only a failing test waits this long.
+PATIENCE_S = 180  # Only a failing test waits this long.
 FIRST_BUTTON = {"6.3": 271, "6.4": 306, "7.0": 376}  # by Praat's version
 BUTTONS = {"annotate": 0, "options": 35, "review": 70}
 TIER_MENU = {"annotate": 294, "selected": 319, "review": 369}

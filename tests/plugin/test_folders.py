@@ -41,7 +41,9 @@ def test_annotate_copies(praat, corpus, examples, labelled_examples):
 
 
 def test_a_missing_folder(praat, tmp_path):
-    assert "is not a folder. Click Browse" in praat.run(praat.entry("report", tmp_path / "none", 1), fails=True)
+    assert "is not a folder. Click Browse" in praat.run(
+        praat.entry("report", tmp_path / "none", 1, "", "", ""), fails=True
+    )
 
 
 @pytest.mark.parametrize(

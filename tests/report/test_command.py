@@ -4,6 +4,8 @@ import io
 import json
 import re
 import shutil
+import subprocess
+import sys
 import wave
 
 import numpy as np
@@ -82,12 +84,13 @@ def test_the_recorded_tiers_and_speakers_are_used(report, raw, table):
     assert "AP text not found" in report(raw)
 
 
-def test_a_table_of_speakers_is_used_or_if_it_has_gone_asked_for(report, raw, tmp_path):
+def test_a_table_of_speakers_is_used_or_if_it_has_gone_asked_for(report, raw, tmp_path, capsys):
     (speakers := tmp_path / "people.csv").write_text("speaker,file\nKim,family\n")
     annotate_corpus(raw, speakers=speakers)
     assert "Kim" in words(report(raw), "speaker")
     speakers = speakers.rename(tmp_path / "moved.csv")
-    assert "people.csv" in report(raw)
+    assert "with a problem" not in report(raw)
+    assert "people.csv" in capsys.readouterr().err
     source = report(raw, "--speakers", speakers)
     assert "people.csv" not in source
     assert "Kim" in words(source, "speaker")
@@ -194,3 +197,13 @@ def test_reviewed_labels_give_the_methods_no_accuracy(report, corpus):
     source = report(corpus, "--reference-tier", "dg-pattern")
     assert "agreed with" not in methods_of(source)
     assert "no random sample" in source
+
+
+def test_a_question_rise_does_not_shift_the_rest_of_its_sentence(report, examples, tmp_path):
+    subprocess.run([sys.executable, examples / "make_study.py", tmp_path / "study"], check=True)
+    annotate_corpus(tmp_path / "study")
+    source = report(tmp_path / "study", "--name-fields", "speaker_item_condition", "--no-audio")
+    figure = source.split("Mean contours: IP-medial APs by condition")[1].split("</svg>")[0]
+    lines = re.findall(r'<polyline transform="[^"]*" points="([^"]*)"', figure)
+    question, statement = ([float(point.split(",")[1]) for point in line.split()] for line in lines)
+    assert question == pytest.approx(statement, abs=3)  # of 100, which is some 16 semitones
