@@ -1,18 +1,16 @@
 form Annotate a folder
-    comment With subfolders
 include form_folder.praat
     boolean Sounds_are_in_another_folder 0
     optionmenu Add_the_tiers_to: 1
         option these TextGrids (with backups)
         option copies in a new folder
-        option these TextGrids, and forget the recorded settings
-        option copies, and forget the recorded settings
+        option these; forget settings
+        option copies; forget settings
     boolean Write_a_table 1
     optionmenu Speakers: 1
         option not given
         option one for each subfolder
-    comment A field that you leave as it is takes the last run's setting
-    comment Tiers, by name or number (empty = find it by its usual name)
+    comment Tiers by name or number. An untouched field is as in the last run
     sentence AP_tier
     sentence Syllable_tier
     sentence Word_tier

@@ -149,7 +149,7 @@ procedure question
                 @options: allEndings$
             choice: "Phrasing", 1
                 option: "is one AP"
-                option: "is more than one AP, or only part of one"
+                option: "is not exactly one AP"
         else
             if flags$ [id] <> ""
                 comment: flags$ [id]

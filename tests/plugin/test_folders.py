@@ -64,7 +64,7 @@ def test_the_form_keeps_the_recorded_settings_until_told_to_forget_them(praat, c
     first = grids(corpus)
     assert "Using the recorded settings: --pitch praat --ignore-text" in annotate(IN_PLACE, *OPTIONS)
     assert grids(corpus) == first != grids(labelled_examples)
-    annotate("these TextGrids, and forget the recorded settings", *OPTIONS)
+    annotate("these; forget settings", *OPTIONS)
     assert grids(corpus) == grids(labelled_examples)
 
 
