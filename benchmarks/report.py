@@ -1,4 +1,4 @@
-"""The report's size, and the time to make and open it: `python benchmarks/report.py CORPUS [APS...]`.
+"""The report's size, the time to make and open it, and to export: `python benchmarks/report.py CORPUS [APS...]`.
 
 CORPUS is annotated once, then copied until there are that many APs. Each copy gets other Hangul, because the page
 stores a repeated text only once. Needs Chromium.
@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
-from praat_dualglob import annotate_corpus
+from praat_dualglob import annotate_corpus, export_corpus
 from praat_dualglob.corpus.discovery import find_recordings
 from praat_dualglob.report.writing import write_report
 from praat_dualglob.settings import Settings
@@ -80,6 +80,9 @@ def main(corpus: Path, sizes: list[int]) -> None:
                 f"{page.stat().st_size / 1e6:.1f} MB, {time_in_browser(page)}",
                 flush=True,
             )
+            started_s = time.perf_counter()
+            export_corpus(big, Path(folder, "tables"))
+            print(f"exported in {time.perf_counter() - started_s:.0f} s", flush=True)
 
 
 if __name__ == "__main__":

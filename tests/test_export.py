@@ -127,3 +127,8 @@ def test_the_worked_study(examples, program, tmp_path):
     effect = next(line for line in printed.splitlines() if line.startswith("conditionquestion"))
     assert float(effect.split()[1]) == pytest.approx(14, abs=2)  # H% was made at 6.5 semitones, and L% at -8.
     assert (tmp_path / "tables/contours.pdf").stat().st_size > 3000
+
+
+def test_an_accent_in_a_variable_is_not_taken_for_hangul(corpus, tmp_path):
+    (tmp_path / "s.csv").write_text("speaker,home\nman,Voë Rürä-Tiçnîmä\nwoman,native\n", "utf-8")
+    assert set(tables(corpus, speakers=tmp_path / "s.csv")["aps"]["home"]) == {"Voë Rürä-Tiçnîmä", "native"}

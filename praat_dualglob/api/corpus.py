@@ -14,8 +14,6 @@ from praat_dualglob.api.recording import PathLike
 from praat_dualglob.batch import Wanted, annotate_files
 from praat_dualglob.corpus.variables import Study
 from praat_dualglob.errors import DualGlobError, Problem, UsageError
-from praat_dualglob.export.recording import Wish
-from praat_dualglob.export.writing import Export, write_export
 from praat_dualglob.model.heads import Features
 from praat_dualglob.provenance.recall import recall, recalled_line, with_remedy
 from praat_dualglob.provenance.record import RECORD_NAME
@@ -25,6 +23,8 @@ from praat_dualglob.workers import Progress, unwatched
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from praat_dualglob.export.writing import Export
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,8 +103,11 @@ def export_corpus(
     jobs: int | None = None,
     progress: Progress = unwatched,
     **options: Any,
-) -> Export:
+) -> "Export":
     """Write the tables of `praat-dualglob export` into the folder `out`. Files that fail give a warning."""
+    from praat_dualglob.export.recording import Wish  # These load numba.
+    from praat_dualglob.export.writing import write_export
+
     check_count("f0_points", f0_points, least=0, most=MOST_F0_POINTS)
     check_count("jobs", jobs, least=1)
     study = Study(name_fields, (carry_tier,) if isinstance(carry_tier, str) else tuple(carry_tier))

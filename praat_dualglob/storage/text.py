@@ -42,7 +42,9 @@ def decode(raw: bytes, usual: Sequence[str], *, encoding: str | None = None) -> 
     """The text, with every line end as \\n. `encoding` takes the place of the `usual` ones, bar UTF-8 and UTF-16."""
     candidates = [*_UNICODE, codec_name(encoding)] if encoding else list(usual)
     # No threshold: IPA and transcription symbols look like noise to the library.
-    match = from_bytes(raw, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False).best()
+    matches = from_bytes(raw, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
+    # An é in UTF-8 is also a rare syllable in CP949, which the library may like better.
+    match = next((each for each in matches if each.encoding == "utf_8" and b"\0" not in raw), matches.best())
     if match is None:
         raise DualGlobError(f"the text is not in {encoding}. Check --encoding." if encoding else UNKNOWN_ENCODING)
     text, codec = str(match), match.encoding
