@@ -34,10 +34,18 @@ procedure show
             selectObject: shown
             untouched = Copy: "before_your_edits"
         endif
-        @speakersRange
+        # Once for each speaker and half minute, since a new range has Praat analyse and draw again.
+        .place$ = key$ [id] + string$ (floor (startTime [id] / 30))
+        .isFitted = usersView$ <> "" and .place$ = fitted$
+        fitted$ = .place$
+        if not .isFitted
+            @speakersRange
+        endif
         @openEditor
         editor: shown
-            @fitView
+            if not .isFitted
+                @fitView
+            endif
             Zoom: startTime [id] - 0.6, endTime [id] + 0.6
             Select: startTime [id], endTime [id]
             nocheck Play: startTime [id], endTime [id]
@@ -57,15 +65,15 @@ endproc
 
 # From the quartiles of the speech around the AP, with room for a question's rise.
 procedure speakersRange
-    .from = startTime [id] - 1.5
-    .to = endTime [id] + 1.5
+    .from = startTime [id] - 3
+    .to = endTime [id] + 3
     selectObject: shownSound
     if numberOfSelected ("Sound")
         .part = Extract part: .from, .to, "rectangular", 1, "no"
     else
         .part = Extract part: .from, .to, "no"
     endif
-    .pitch = noprogress To Pitch: 0.03, 60, 700
+    .pitch = noprogress To Pitch: 0.05, 60, 700
     .low = Get quantile: 0, 0, 0.25, "Hertz"
     .high = Get quantile: 0, 0, 0.75, "Hertz"
     removeObject: .part, .pitch

@@ -15,6 +15,7 @@ procedure review: .action$, .blind
         untouched = 0
         shownFile$ = ""
         usersView$ = ""
+        fitted$ = ""
         step = 1
         stride = 1
         while step >= 1 and step <= steps

@@ -58,6 +58,8 @@ class AccentualPhrase:
     syllables: tuple[Item, ...] = field(repr=False)
     tones: tuple[Tone, ...] = field(repr=False)
     probabilities: Mapping[str, float] = field(repr=False, hash=False)  # likeliest first
+    boundary_confidence: float | None = field(default=None, repr=False)
+    phrasing_confidence: float | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,6 +179,8 @@ def _accentual_phrase(ap: AP, speaker: str) -> AccentualPhrase:
         ap.syllables,
         tuple(replace(tone, f0_hz=round(tone.f0_hz, 1)) for tone in ap.tones),
         answer.probabilities,
+        answer.boundary_confidence and round(answer.boundary_confidence, 4),
+        answer.phrasing_confidence and round(answer.phrasing_confidence, 4),
     )
 
 

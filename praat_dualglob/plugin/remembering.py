@@ -6,6 +6,7 @@ them: the corpus records those itself.
 
 import re
 from contextlib import suppress
+from pathlib import Path
 
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.plugin.messages import Request, for_praat
@@ -20,7 +21,9 @@ _FIELD = re.compile(r"^( {4}(?!comment)\w+ (\w+?)(?:_\(\S*\))?:?)(?: .*)?$", re.
 def remember_values(request: Request) -> None:
     def filled(field: re.Match[str]) -> str:
         # Praat takes the rest of the line for the value, so only a line break could make it more than text.
-        return f"{field[1]} {' '.join(request.text(field[2].lower()).splitlines())}".rstrip()
+        value = " ".join(request.text(field[2].lower()).splitlines())
+        is_empty_file = Path(value) == request.stem.parent  # which Praat fills with the plugin's folder
+        return field[1] if is_empty_file else f"{field[1]} {value}".rstrip()
 
     for path in request.stem.parent.glob(FORM_PARTS):
         with suppress(DualGlobError, OSError):

@@ -295,3 +295,15 @@ def test_a_sound_alone_with_its_text(praat, corpus, tmp_path, reader):
     tiers = {tier.name: [item.text for item in tier.items] for tier in read_grid(out).tiers}
     assert (tiers["sentence"], tiers["dg-word"]) == ([text], text.split())
     assert tiers["dg-pattern"] == ["LH", "LHH", "HHLH", "LLH", "LHLL"]
+
+
+def test_a_figure_in_semitones_over_a_spectrogram(praat, labelled, tmp_path):
+    picture = tmp_path / "figure.prapic"
+    for reader in ("Read from file", "Open long sound file"):
+        entry = praat.entry("draw", 0.3, 0.81, "", 1, "semitones re 100 Hz", 4, 22, 1, 1, "AP")
+        praat.run(
+            praat.opening(labelled / WEATHER, reader), entry, f"Save as praat picture file: {praat.quoted(picture)}"
+        )
+        drawn = picture.read_bytes()
+        assert b"F0 (st re 100 Hz)" in drawn and b"naeireun" in drawn and len(drawn) > 100_000
+    assert "real Highest_pitch 22" in (praat.plugin / "form_draw.praat").read_text("utf-16")
