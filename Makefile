@@ -13,7 +13,8 @@ test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto
 
 test-windows: $(INSTALLED)
-	.ci/windows tests/test_windows.py tests/test_corpora_as_they_come.py tests/corpus tests/annotation tests/alignment/test_from_transcripts.py
+	.ci/windows tests/test_windows.py tests/test_corpora_as_they_come.py tests/corpus tests/annotation \
+		tests/alignment/test_from_transcripts.py --ignore tests/annotation/test_clear_pitch.py
 
 test-windows-quick: $(INSTALLED)
 	.ci/windows tests/test_windows.py

@@ -71,10 +71,10 @@ def test_silence_gets_a_reason_and_no_guess(model):
 
 
 @pytest.mark.parametrize("command", ["Save as text file", "Save as short text file", "Save as binary file"])
-def test_saving_in_real_praat_is_no_edit(first, tmp_path, command):
+def test_saving_in_real_praat_is_no_edit(first, tmp_path, command, program):
     (tmp_path / "a.TextGrid").write_bytes(first.to_bytes())
     (tmp_path / "save.praat").write_text(f'Read from file: "a.TextGrid"\n{command}: "b.TextGrid"\n')
-    subprocess.run(["praat", "--no-pref-files", "--no-plugins", "--run", tmp_path / "save.praat"], check=True)
+    subprocess.run([program("praat"), "--no-pref-files", "--no-plugins", "--run", tmp_path / "save.praat"], check=True)
     assert read_entries(read_grid(tmp_path / "b.TextGrid").tiers) == read_entries(first.tiers)
 
 
