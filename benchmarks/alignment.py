@@ -26,9 +26,10 @@ from safetensors.numpy import load_file
 
 from benchmarks.running import print_columns
 from praat_dualglob.alignment.fit import check_fit
-from praat_dualglob.alignment.hearing import Floats, Heard, Weights, hear
+from praat_dualglob.alignment.hearing import Heard, Weights, hear
 from praat_dualglob.alignment.words import Alignment, align_inside, align_text
 from praat_dualglob.audio.sound import open_audio
+from praat_dualglob.compiling import Floats
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.model.files import load_model
 from praat_dualglob.pitch.track import PitchTrack

@@ -6,7 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from praat_dualglob.audio.sound import Audio, Samples, check_cover, open_audio
+from praat_dualglob.compiling import Floats
 from praat_dualglob.contours.cleaning import CleanPitch, clean_pitch, pitch_at
 from praat_dualglob.corpus.discovery import NO_SOUND, Recording
 from praat_dualglob.corpus.transcripts import read_transcript
@@ -26,6 +29,7 @@ from praat_dualglob.pitch.given import with_pitch_file
 from praat_dualglob.pitch.track import PitchTrack, TrackerSettings
 from praat_dualglob.provenance.recall import settings_stamp, stamped_channel, stamped_range, stamped_settings
 from praat_dualglob.settings import FROM_FILE, TIERS, Settings
+from praat_dualglob.storage.cache import remembered
 from praat_dualglob.textgrid.grid import Grid, read_grid
 from praat_dualglob.textgrid.praat import build_textgrid
 from praat_dualglob.textgrid.roles import PHONE_TIER, WORD_TIER, matching_tiers
@@ -232,40 +236,53 @@ def check_sound(annotation: Annotation, audio: Audio) -> str:
         return check_cover(audio.on_clock_of(annotation.grid), annotation.grid, last_s) or ""
 
 
-def listen(
-    annotation: Annotation, audio: Audio, tracker: TrackerSettings | None = None, track: PitchTrack | None = None
-) -> Annotation:
-    """Track the pitch, by default as the model wants it; align what the tiers leave open; and check that all fits.
+def listen(annotation: Annotation, audio: Audio, tracker: TrackerSettings | None = None) -> Annotation:
+    """Track the pitch, by default as the model wants it; align what the tiers leave open; and check that all fits."""
+    from praat_dualglob.phrasing.timing import place_in_time  # This loads numba, which `check` does without.
 
-    `track` is the sound's, if that is at hand.
-    """
-    settings, note = annotation.settings, check_sound(annotation, audio)
-    audio = audio.on_clock_of(annotation.grid)
-    # This loads numba, which `check` does without.
-    from praat_dualglob.phrasing.timing import place_in_time
+    read = partial(_read, annotation.tiers, annotation.settings)
+    return _heard(annotation, audio, tracker, partial(place_in_time, read=read))
+
+
+def with_pitch(annotation: Annotation, audio: Audio, tracker: TrackerSettings) -> Annotation:
+    """`listen`, for APs whose times and flags stand in the tiers."""
+    from praat_dualglob.phrasing.timing import with_tracks
+
+    return _heard(annotation, audio, tracker, with_tracks)
+
+
+def _heard(
+    annotation: Annotation, audio: Audio, tracker: TrackerSettings | None, step: Callable[..., Sequence[Utterance]]
+) -> Annotation:
+    settings, tiers, note = annotation.settings, annotation.grid.tiers, check_sound(annotation, audio)
 
     def track_of(sound: Audio) -> PitchTrack:
-        if track and sound is audio:
-            return replace(track, start_s=audio.start_s)
         own = tracker or cached_recipe(settings.model).tracker
         with caused_by(BAD_SOUND):
             return pitch_of(sound, own, settings.method)
 
     with caused_by(NOT_ALIGNED):
-        utterances = place_in_time(annotation.utterances, audio, track_of, partial(_read, annotation.tiers, settings))
-    tiers = annotation.grid.tiers
+        utterances = step(annotation.utterances, audio.on_clock_of(annotation.grid), track_of)
     with caused_by(BAD_TIERS):
         heard = tuple(replace(each, track=with_corrections(each.track, tiers, each.prefix)) for each in utterances)
     return replace(annotation, utterances=heard, note=note)
 
 
 def pitch_of(audio: Audio, tracker: TrackerSettings, method: str, span: Span | None = None) -> PitchTrack:
-    """Of the whole sound, or of a span of it."""
+    """Of the whole sound, or of a span of it. A whole file is tracked only once."""
     from praat_dualglob.pitch.tracking import track_pitch
 
+    own = "pyin" if method == FROM_FILE else method
+
+    def measure() -> Floats:
+        samples = audio.part(start_s, span.end_s) if span else audio.blocks()
+        track = track_pitch(samples, audio.sr, tracker, method=own)
+        return np.array([track.f0_hz, track.voicing, track.intensity_db])
+
     start_s = max(span.start_s, audio.start_s) if span else audio.start_s
-    samples = audio.part(start_s, span.end_s) if span else audio.blocks()
-    track = track_pitch(samples, audio.sr, tracker, method="pyin" if method == FROM_FILE else method, start_s=start_s)
+    identity = () if span else audio.identity
+    values = remembered((identity, tracker, own), np.float32, measure) if identity else measure()
+    track = PitchTrack(start_s, tracker.step_s, *values.reshape(3, -1))
     return with_pitch_file(track, audio.path, audio.start_s) if method == FROM_FILE else track
 
 
@@ -335,11 +352,3 @@ def read_as_it_stands(recording: Recording, candidates: Sequence[Settings]) -> A
     if not annotation.utterances:
         raise DualGlobError("not annotated. Run annotate on it first.", NOT_ANNOTATED)
     return annotation
-
-
-def with_tracks_of(heard: Annotation, standing: Annotation) -> Annotation:
-    """Listening flags the APs anew, but a reader wants the flags that stand in the tiers."""
-    pairs = zip(standing.utterances, heard.utterances, strict=True)
-    return replace(
-        standing, utterances=tuple(replace(each, track=own.track, channel=own.channel) for each, own in pairs)
-    )

@@ -1,23 +1,25 @@
 """A function over a corpus: its files are shared among workers, and whatever goes wrong costs one file alone."""
 
+import pickle
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from praat_dualglob.audio.sound import Audio
 from praat_dualglob.contours.inputs import pitch_histogram, speaker_range
 from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.errors import DualGlobError, Problem, UsageError
 from praat_dualglob.model.files import read_recipe
 from praat_dualglob.pipeline import Annotation, label, listen, load
-from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.settings import Settings
 from praat_dualglob.utterance import SpeakerRange
 from praat_dualglob.workers import Crash, Progress, Task, Workers, available_cores, unwatched
@@ -32,7 +34,7 @@ _FILE_COST = 150_000  # what any file costs, in bytes of sound
 _WORKER_COST = 30_000_000  # about a second's work, which a worker must have to be worth starting
 _GROUP_COST = 8_000_000  # about twenty sentences
 _MOST_WORKERS = 8  # unless more are asked for: each takes about 250 MB
-_TRACK_FRAMES = 10_000_000  # kept between the passes: 120 MB, or about 30 hours
+_KEPT_BYTES = 150_000_000  # of what was heard, between the passes: about 20 hours
 _GRID_COST = 30_000  # of reading a TextGrid alone
 _SURVEY_SHARE = 0.6
 
@@ -113,13 +115,13 @@ def map_labelled(
     heard = [each for each in corpus or recordings if each.sound_path and each.speaker in speakers]
     share = _SURVEY_SHARE if len(heard) > len(speakers) else 0
     with workers_for(heard or recordings, jobs) as workers:
-        tracks, ranges = _survey(
+        kept, ranges = _survey(
             workers, heard if share else [], settings, lambda done, total: progress(share * done, total)
         )
 
         def task_for(each: Recording) -> Task:
             own = ranges.get(each.speaker, {}) if is_pooled else None
-            return partial(_label_file, each, settings, device, tracks.get(each), own, is_part, then(each))
+            return partial(_label_file, each, settings, device, kept.pop(each, b""), own, is_part, then(each))
 
         def rest(done: float, total: float) -> None:
             progress(share * total + (1 - share) * done, total)
@@ -131,7 +133,7 @@ def _label_file(
     recording: Recording,
     settings: Settings,
     device: str,
-    track: PitchTrack | None,
+    kept: bytes,
     ranges: Ranges | None,
     is_part: bool,
     then: Callable[[Annotation, Annotation], T],
@@ -139,14 +141,16 @@ def _label_file(
     """It pauses between steps, so that files can take them together."""
     loaded, audio = load(recording, settings)
     yield
-    heard = listen(loaded, audio, track=track)
+    sources, utterances, note = pickle.loads(kept) if kept else (None, (), "")
+    is_heard = kept and sources == _sources(loaded, audio)
+    heard = replace(loaded, utterances=utterances, note=note) if is_heard else listen(loaded, audio)
     del audio
     if ranges is not None:
-        utterances = (
+        pooled = (
             each if is_part and each.pooled else replace(each, pooled=ranges.get(each.voice))
             for each in heard.utterances
         )
-        heard = replace(heard, utterances=tuple(utterances))
+        heard = replace(heard, utterances=tuple(pooled))
     yield
     labelled = label(heard, device=device)
     yield
@@ -155,29 +159,36 @@ def _label_file(
 
 def _survey(
     workers: Workers, recordings: Sequence[Recording], settings: Settings, progress: Progress
-) -> tuple[dict[Recording, PitchTrack], dict[str, Ranges]]:
-    """As many tracks as fit in memory, and each speaker's range. A failure is left for the second pass to meet."""
+) -> tuple[dict[Recording, bytes], dict[str, Ranges]]:
+    """What was heard, as far as memory allows, and each speaker's range. The second pass meets any failure again."""
     pools: dict[str, dict[str, Any]] = defaultdict(dict)
-    tracks, frames = {}, 0
+    kept, size = {}, 0
     results = map_corpus(workers, lambda each: partial(_survey_file, each, settings), recordings, progress)
     for recording, result in zip(recordings, results, strict=True):
         if isinstance(result, Problem):
             continue
-        track, histograms = result
+        heard, histograms = result
         pool = pools[recording.speaker]
         for voice, histogram in histograms.items():
             pool[voice] = pool.get(voice, 0) + histogram
-        frames += len(track.f0_hz)
-        if frames <= _TRACK_FRAMES:
-            tracks[recording] = track
-    return tracks, {
+        size += len(heard)
+        if size <= _KEPT_BYTES:
+            kept[recording] = heard
+    return kept, {
         speaker: {voice: speaker_range(each) for voice, each in pool.items()} for speaker, pool in pools.items()
     }
 
 
-def _survey_file(recording: Recording, settings: Settings) -> tuple[PitchTrack, dict[str, NDArray[np.int64]]]:
-    utterances = listen(*load(recording, settings)).utterances
-    return utterances[0].track, {each.voice: pitch_histogram(each) for each in utterances}
+def _survey_file(recording: Recording, settings: Settings) -> tuple[bytes, dict[str, NDArray[np.int64]]]:
+    loaded, audio = load(recording, settings)
+    heard = listen(loaded, audio)
+    packed = pickle.dumps((_sources(loaded, audio), heard.utterances, heard.note))
+    return packed, {each.voice: pitch_histogram(each) for each in heard.utterances}
+
+
+def _sources(loaded: Annotation, audio: Audio) -> object:
+    """Shows whether a file has changed between the passes."""
+    return blake2b(loaded.grid.raw).digest(), [each.transcript for each in loaded.utterances], audio.version
 
 
 def _groups(costs: Sequence[int]) -> list[list[int]]:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from math import isfinite, log2, nan
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -122,14 +123,13 @@ def write_table(path: Path, header: Sequence[str], parts: Iterable[bytes]) -> st
 def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [
-            f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-            for cell in row
-        ]
-        for row in rows
-    )
+    csv.writer(text).writerows([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     return text.getvalue().encode(errors="backslashreplace")
+
+
+@lru_cache(maxsize=1024)
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def data_frame(rows: Sequence[Sequence[Cell]], f0_points: int) -> "pd.DataFrame":

@@ -1,12 +1,16 @@
 """Put each of a pattern's tones at its F0 turning point, as on K-ToBI's phonetic tier."""
 
+import math
 from collections.abc import Sequence
-from math import inf, nan
-from operator import itemgetter
+from functools import lru_cache
+from itertools import pairwise
 
+import numpy as np
+
+from praat_dualglob.compiling import Doubles, Floats, Integers, kernel, subroutine
 from praat_dualglob.contours.cleaning import CleanPitch, clean_pitch, to_hertz
 from praat_dualglob.ktobi.patterns import SYMBOLS, TURN, UNSURE_BOUNDARY
-from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.pitch.track import PitchTrack, frame_from, top_of
 from praat_dualglob.utterance import AP, Tone
 
 _PLATEAU_ST = 0.1
@@ -16,8 +20,9 @@ _STEADY_ENDING = 0.4  # A boundary tone reaches its end as the voice fades.
 _CONSONANT_SHARE = 0.5  # of a syllable, within which its onset is quietest
 _APART_S = 0.025  # between two points, if there is room
 
-Frame = tuple[float, float]  # a time and a height
-_HEIGHT = itemgetter(1)
+# A plan has a line for each point: the spans in which to look for it, +1 for a peak or -1 for a valley, and its kind.
+_FIRST, _STOP, _SIGN, _KIND = range(4)
+_INITIAL, _EARLY, _LATE, _FINAL, _BOUNDARY, _UNSURE = range(6)  # On a plateau, _EARLY and _LATE take that end.
 
 
 def place_tones(
@@ -29,118 +34,163 @@ def place_tones(
     the height of its turning point out there, and stands at the AP's end.
     """
     clean = clean or clean_pitch(track, [phrase])
-    symbols = SYMBOLS[pattern]
-    spans_s = _spans(clean.spoken(phrase), symbols)
-    points: list[Frame] = []
-    for symbol, own_s in zip(symbols[:-1], spans_s, strict=False):
-        frames = [frame for span_s in own_s for frame in _voice(track, clean, *span_s, is_high_onset=symbol == "H")]
-        frames = _after(points, frames)
-        is_late = symbol == "+H" or pattern.endswith("LH")
-        points.append(_turning_point(frames, symbol, is_late=is_late) if frames else (sum(own_s[0]) / 2, nan))
+    spoken, parts = clean.spoken(phrase), len(SYMBOLS[pattern])
+    spans_s = [syllable[:2] for syllable in spoken.syllables]
+    names, plan = _plan(pattern, boundary_tone, len(spans_s))
+    if len(spans_s) < parts:
+        step_s = (spoken.end_s - spoken.start_s) / parts
+        spans_s = list(pairwise(spoken.start_s + n * step_s for n in range(parts + 1)))
+    room = 2 * (math.ceil(max([end_s - start_s for start_s, end_s in spans_s]) / track.step_s) + 2)
+    points = np.empty((2, len(plan)))
+    voice = clean.pitch_st, clean.weight, np.asarray(track.intensity_db, np.float32)
+    scratch = np.empty((len(plan) + 1, room), np.int64), np.empty((len(plan), room))
+    _place(*voice, float(track.start_s), float(track.step_s), np.array(spans_s, float), plan, *scratch, points)
+    return tuple(map(Tone, _inside(phrase, points[0].tolist()), names, to_hertz(points[1]).tolist()))
 
-    [(start_s, end_s)] = spans_s[-1]
-    letters = boundary_tone[:-1] if boundary_tone not in ("", UNSURE_BOUNDARY) else pattern[-1]
-    if len(phrase.syllables) == 1 and len(symbols) > 1:  # The syllable's own L is the first turn.
+
+@lru_cache(maxsize=2048)
+def _plan(pattern: str, boundary_tone: str, syllables: int) -> tuple[tuple[str, ...], Integers]:
+    """With each point's name. An AP with fewer syllables than tones is cut into an equal span for each tone."""
+    *inner, last = symbols = SYMBOLS[pattern]
+    count, lines = max(syllables, len(symbols)), []
+    for number, symbol in enumerate(inner):
+        # A peak may be delayed to the third syllable, if the later tones can spare it.
+        spans = {"+H": (1, 3 if count > len(symbols) else 2), "L+": (count - 2, count - 1)}.get(symbol, (0, 1))
+        kind = _INITIAL if "+" not in symbol else _LATE if symbol == "+H" or pattern.endswith("LH") else _EARLY
+        lines.append((*((number, number + 1) if syllables < count else spans), 1 if "H" in symbol else -1, kind))
+    kind = _UNSURE if boundary_tone == UNSURE_BOUNDARY else _BOUNDARY if boundary_tone else _FINAL
+    letters = boundary_tone[:-1] if kind == _BOUNDARY else pattern[-1]
+    if syllables == 1 and inner:  # The syllable's own L is the first turn.
         letters = letters.removeprefix("L") or letters
-    frames = _voice(track, clean, start_s, end_s, is_to_end=bool(boundary_tone), is_fading=letters.endswith("HL"))
-    frames = _after(points, frames)
-    if len(frames) >= len(letters) and boundary_tone != UNSURE_BOUNDARY:
-        *turns, last = _turns(frames, letters)
-        if boundary_tone:  # It has arrived where its plateau begins.
-            last = next(each for each in [*_after(turns, frames), last] if abs(each[1] - last[1]) <= _PLATEAU_ST)
-        points += [*turns, last]
-    else:
-        points += [(start_s + (end_s - start_s) * (n + 0.5) / len(letters), nan) for n in range(len(letters))]
-
-    names = (*symbols[:-1], *[TURN] * (len(letters) - 1), boundary_tone or symbols[-1])
-    times_s, heights_st = zip(*points, strict=True)
-    return tuple(map(Tone, _inside(phrase, times_s), names, to_hertz(heights_st).tolist()))
+    own = (count - 1, count) if last.endswith("a") or syllables < count else (0, 1)
+    lines += [(*own, 1 if letter == "H" else -1, kind) for letter in letters]
+    return (*inner, *[TURN] * (len(letters) - 1), boundary_tone or last), np.array(lines, np.int64)
 
 
-def _spans(phrase: AP, symbols: Sequence[str]) -> list[list[tuple[float, float]]]:
-    """The syllables in which to look for each tone."""
-    spans_s, count = [syllable[:2] for syllable in phrase.syllables], len(phrase.syllables)
-    if count < len(symbols):
-        step_s = (phrase.end_s - phrase.start_s) / len(symbols)
-        return [[(phrase.start_s + n * step_s, phrase.start_s + (n + 1) * step_s)] for n in range(len(symbols))]
-    # A peak may be delayed to the third syllable, if the later tones can spare it.
-    inner = {"+H": spans_s[1 : 3 if count > len(symbols) else 2], "L+": spans_s[-2:-1]}
-    return [inner.get(symbol) or [spans_s[-1 if symbol.endswith("a") else 0]] for symbol in symbols]
+@kernel
+def _place(
+    pitch_st: Doubles,
+    weight: Doubles,
+    intensity_db: Floats,
+    origin_s: float,
+    step_s: float,
+    spans_s: Doubles,
+    plan: Integers,
+    chosen: Integers,
+    scores: Doubles,
+    points: Doubles,
+) -> None:
+    """Fill `points` with times and heights. The last line of `chosen` lists the frames that a point may take."""
+    frames, line, earliest_s = chosen[len(plan)], 0, -math.inf
+    while line < len(plan):
+        kind = plan[line, _KIND]
+        turns = len(plan) - line if kind >= _FINAL else 1
+        is_fading = turns > 1 and plan[len(plan) - 1, _SIGN] < 0
+        share = 0.0 if is_fading else _STEADY_ENDING if kind > _FINAL else _STEADY
+        stop = 0
+        for span in range(plan[line, _FIRST], plan[line, _STOP]):
+            begin = frame_from(spans_s[span, 0] - origin_s, step_s, len(weight))
+            end = frame_from(spans_s[span, 1] - origin_s, step_s, len(weight))
+            if kind == _INITIAL and plan[line, _SIGN] > 0:
+                begin = _quietest(intensity_db, begin, begin + round(_CONSONANT_SHARE * (end - begin)))
+            stop = _add_voice(weight, begin, end, round(_ONSET_S / step_s), share, kind > _FINAL, frames, stop)
+        first = _first_after(frames, 0, stop, earliest_s, origin_s, step_s)
+        if stop - first < turns or kind == _UNSURE:
+            start_s, end_s = spans_s[plan[line, _FIRST], 0], spans_s[plan[line, _FIRST], 1]
+            for turn in range(turns):
+                points[0, line + turn] = start_s + (end_s - start_s) * (turn + 0.5) / turns
+                points[1, line + turn] = math.nan
+        else:
+            _find_turns(pitch_st, frames, first, stop, plan, line, turns, chosen, scores)
+            if kind in (_EARLY, _LATE, _BOUNDARY):  # A boundary tone has arrived where its plateau begins.
+                if turns > 1:
+                    after_s = origin_s + chosen[turns - 2, 0] * step_s + _APART_S
+                    first = _first_after(frames, first, stop, after_s, origin_s, step_s)
+                chosen[turns - 1, 0] = _plateau_end(pitch_st, frames, first, stop, chosen[turns - 1, 0], kind == _LATE)
+            for turn in range(turns):
+                points[0, line + turn] = origin_s + chosen[turn, 0] * step_s
+                points[1, line + turn] = pitch_st[chosen[turn, 0]]
+        line += turns
+        earliest_s = points[0, line - 1] + _APART_S
 
 
-def _voice(
-    track: PitchTrack,
-    clean: CleanPitch,
-    start_s: float,
-    end_s: float,
-    *,
-    is_high_onset: bool = False,
-    is_to_end: bool = False,
-    is_fading: bool = False,
-) -> list[Frame]:
-    """The frames of a syllable's own voice that show intonation, not consonants; or failing that all with pitch.
+@subroutine
+def _quietest(intensity_db: Floats, first: int, stop: int) -> int:
+    best = first
+    for frame in range(first, stop):
+        best = frame if intensity_db[frame] < intensity_db[best] else best
+    return best
+
+
+@subroutine
+def _add_voice(
+    weight: Doubles, begin: int, end: int, lead: int, share: float, is_to_end: bool, frames: Integers, count: int
+) -> int:
+    """List the frames of a syllable's own voice that show intonation, not consonants; or failing that all with pitch.
 
     Its own voice is its strongest run, since one at its edge is a neighbour's. A boundary tone goes on past a break.
     """
-    span = track.frames(start_s, end_s)
-    first = span.start
-    if is_high_onset and (count := round(_CONSONANT_SHARE * (span.stop - first))):
-        first += int(track.intensity_db[first : first + count].argmin())
-    lead = min(round(_ONSET_S / track.step_s), first)
-    earlier = clean.weight[first - lead : span.stop].tolist()
-    weights = earlier[lead:]
-    own = _strongest_run(weights) if 0 in weights else range(len(weights))
-    if is_to_end and own:
-        own = range(own.start, len(weights))
-    share = 0 if is_fading else _STEADY_ENDING if is_to_end else _STEADY
-    least = share * max(weights[own.start : own.stop], default=0)
-    steady = [n for n in own if weights[n] > least and earlier[n]] or [n for n in own if weights[n] > least]
-    heights_st, origin_s, step_s = clean.pitch_st[first : span.stop].tolist(), track.start_s, track.step_s
-    return [(origin_s + (first + n) * step_s, heights_st[n]) for n in steady]
+    first = stop = start = begin
+    strength = best = 0.0
+    for frame in range(begin, end):
+        strength = strength + weight[frame] if weight[frame] else 0.0
+        start = start if weight[frame] else frame + 1
+        if strength > best:
+            first, stop, best = start, frame + 1, strength
+    stop = end if is_to_end and best else stop
+    least, before = share * top_of(weight, first, stop), count
+    for back in (min(lead, begin), 0):
+        if count == before:
+            for frame in range(first, stop):
+                if weight[frame] > least and weight[frame - back]:
+                    frames[count] = frame
+                    count += 1
+    return count
 
 
-def _strongest_run(weights: Sequence[float]) -> range:
-    own, strength, best, begin = range(0), 0.0, 0.0, 0
-    for n, weight in enumerate(weights):
-        if not weight:
-            strength, begin = 0.0, n + 1
-        elif (strength := strength + weight) > best:
-            own, best = range(begin, n + 1), strength
-    return own
+@subroutine
+def _first_after(frames: Integers, first: int, stop: int, time_s: float, origin_s: float, step_s: float) -> int:
+    """Or, if none is that late, the latest."""
+    while first < stop - 1 and origin_s + frames[first] * step_s < time_s:
+        first += 1
+    return first
 
 
-def _after(points: Sequence[Frame], frames: list[Frame]) -> list[Frame]:
-    """Those well after the last point or, if there are none, the latest."""
-    if not points or not frames or frames[0][0] >= points[-1][0] + _APART_S:
-        return frames
-    return [frame for frame in frames if frame[0] >= points[-1][0] + _APART_S] or frames[-1:]
+@subroutine
+def _plateau_end(pitch_st: Doubles, frames: Integers, first: int, stop: int, extreme: int, is_late: bool) -> int:
+    for step in range(stop - first):
+        frame = frames[stop - 1 - step if is_late else first + step]
+        if abs(pitch_st[frame] - pitch_st[extreme]) <= _PLATEAU_ST:
+            return frame
+    return extreme
 
 
-def _turning_point(frames: list[Frame], symbol: str, *, is_late: bool) -> Frame:
-    """On a plateau, +H takes the late end, and L+ the end nearer a rise."""
-    extreme = (max if "H" in symbol else min)(frames, key=_HEIGHT)
-    if "+" not in symbol:
-        return extreme
-    plateau = [frame for frame in frames if abs(frame[1] - extreme[1]) <= _PLATEAU_ST]
-    return plateau[-1 if is_late else 0]
-
-
-def _turns(frames: list[Frame], letters: str) -> list[Frame]:
-    """One frame for each letter, in order, such that the peaks lie as far as possible above the valleys."""
-    if len(letters) == 1:
-        return [(max if letters == "H" else min)(frames, key=_HEIGHT)]
-    gap = min(3, (len(frames) - 1) // (len(letters) - 1))  # frames
-    paths: list[tuple[float, list[Frame]]] = []  # the best that ends at or before each frame
-    for number, letter in enumerate(letters):
-        sign, best, longer = 1 if letter == "H" else -1, (-inf, frames[:0]), []
-        for n, frame in enumerate(frames):
-            if n >= number * gap:
-                score, path = paths[n - gap] if number else (0.0, [])
-                if score + sign * frame[1] > best[0]:
-                    best = score + sign * frame[1], [*path, frame]
-            longer.append(best)
-        paths = longer
-    return paths[-1][1]
+@subroutine
+def _find_turns(
+    pitch_st: Doubles,
+    frames: Integers,
+    first: int,
+    stop: int,
+    plan: Integers,
+    line: int,
+    turns: int,
+    chosen: Integers,
+    scores: Doubles,
+) -> None:
+    """Put a frame for each turn in `chosen[turn, 0]`, such that the peaks lie as far as possible above the valleys."""
+    gap = min(3, (stop - first - 1) // max(turns - 1, 1))  # frames
+    for turn in range(turns):
+        best, where = -math.inf, first
+        for at in range(first + turn * gap, stop):
+            score = plan[line + turn, _SIGN] * pitch_st[frames[at]] + (scores[turn - 1, at - gap] if turn else 0.0)
+            if score > best:
+                best, where = score, at
+            scores[turn, at], chosen[turn, at] = best, where  # of the best path that ends here or before
+    at = stop - 1
+    for turn in range(turns - 1, -1, -1):
+        at = chosen[turn, at]
+        chosen[turn, 0] = frames[at]
+        at -= gap
 
 
 def _inside(phrase: AP, times_s: Sequence[float]) -> list[float]:

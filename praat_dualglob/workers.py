@@ -34,6 +34,7 @@ _ONE_THREAD = (
 _AHEAD = 64  # tasks per worker that may be finished while an earlier one is still awaited
 _THREADS_PER_WORKER = 3  # one waits for the worker while the others finish its earlier results
 _GRACE_S = 1.0
+_KEPT_BYTES = 2**23
 
 _listener: ContextVar[Callable[[float], None]] = ContextVar("listener", default=lambda part: None)
 Progress = Callable[[float, float], None]  # the work done, and in all
@@ -51,6 +52,12 @@ class _Partway:
 def report_part(part: float) -> None:
     """Tell whoever watches the running task how much of it is done, from 0 to 1."""
     _listener.get()(part)
+
+
+def tune_process() -> None:
+    """For a process that is ours alone."""
+    gc.set_threshold(50_000)  # The usual 700 slows the imports and the making of tiers.
+    bytes(_KEPT_BYTES)  # Once it has freed a block this large, glibc stops handing smaller ones back after each file.
 
 
 def available_cores() -> int:
@@ -195,7 +202,7 @@ def _serve() -> None:
         results.flush()
 
     _listener.set(lambda part: send(_Partway(part)))
-    gc.set_threshold(20_000)  # The usual 700 slows the imports and the making of tiers.
+    tune_process()
     with suppress(EOFError, BrokenPipeError):
         while True:
             task = pickle.load(sys.stdin.buffer)

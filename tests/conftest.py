@@ -45,7 +45,8 @@ def program():
 
 @pytest.fixture(scope="session", autouse=True)
 def user_data(tmp_path_factory):
-    """Keeps the notes of where models lie out of the developer's own folder."""
+    """Keeps the notes of where models lie, and the cache, out of the developer's own folder."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("PRAAT_DUALGLOB_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield

@@ -12,14 +12,11 @@ from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
-from numpy.typing import NDArray
 
+from praat_dualglob.compiling import Doubles, Flags, Floats, Integers, kernel, subroutine
 from praat_dualglob.ktobi.sound_changes import Sounds, pronounce
-from praat_dualglob.pitch.simd import Doubles, Floats, Integers, kernel, subroutine
-from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.pitch.track import PitchTrack, frame_from, top_of
 from praat_dualglob.textgrid.tiers import Item
-
-Flags = NDArray[np.bool_]
 
 # A phone's usual length in seconds, and its sonority: 0 for an open vowel and -1 for a silent closure.
 _Phone = tuple[float, float]
@@ -52,6 +49,9 @@ _LOUD_DB = 12.0  # at most this far below the usual top of a syllable
 _LEAST_VOICING = 0.6
 _MARGIN_S, _BRIDGED_S, _SHORTEST_UNLABELLED_S = 0.08, 0.25, 0.15
 
+# The rows of the scratch space, which has a column for each frame.
+_USED, _THEIRS, _NEAR_LABELS, _LOUDNESS, _SONORITY, _HEARD, _EXPECTED, _ROWS = range(8)
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -69,21 +69,41 @@ def check_fit(track: PitchTrack, units: Sequence[Sequence[Item]], *, others: Seq
     """`units` are one speaker's words or APs in order, each as its syllables. `others` are other people's stretches."""
     if not units or not len(track.f0_hz):
         return Fit((False,) * len(units), (), 0.0)
-    syllables_s = np.array([syllable[:2] for unit in units for syllable in unit], float) - track.start_s
+    syllables_s = np.array([time_s for unit in units for syllable in unit for time_s in syllable[:2]], float)
+    syllables_s = syllables_s.reshape(-1, 2) - track.start_s
     others_s = np.array([other[:2] for other in others], float).reshape(-1, 2) - track.start_s
     firsts = np.array(list(accumulate(map(len, units), initial=0)))
+    spans, has_pause = np.empty((len(units), 2), np.int64), np.empty(len(units) + 1, bool)
+    tops_db = np.empty(len(units))
 
-    def judge(texts: Sequence[tuple[str, ...]]) -> tuple[Flags, float, Flags]:
+    def judge(texts: Sequence[tuple[str, ...]]) -> tuple[list[bool], float, Doubles]:
         phones, is_known = zip(*map(_phones, texts), strict=True)
         given = syllables_s, firsts, np.concatenate(phones), np.array(is_known), others_s
-        return _judge(track.intensity_db, track.voicing, track.step_s, *given)
+        rows, odds = np.zeros((_ROWS, len(track.f0_hz))), np.empty(len(units))
+        score = _judge(track.intensity_db, track.voicing, track.step_s, *given, rows, spans, has_pause, tops_db, odds)
+        return _fitting_runs(odds.tolist()), score, rows[_NEAR_LABELS]
 
-    fits, score, is_unlabelled = judge([tuple([syllable.text for syllable in unit]) for unit in units])
-    if not fits.all():  # Synthetic or halting speech dips before every syllable, whatever its spelling.
+    fits, score, near_labels = judge([tuple([syllable.text for syllable in unit]) for unit in units])
+    if not all(fits):  # Synthetic or halting speech dips before every syllable, whatever its spelling.
         plain_fits, plain_score, _ = judge([("",) * len(unit) for unit in units])
         fits = plain_fits if plain_score > max(score, _LEAST_PLAIN_SCORE) else fits
+    heard_db = sorted(filter(math.isfinite, tops_db.tolist())) or [float(track.intensity_db.max())]
+    is_loud = track.intensity_db > heard_db[len(heard_db) // 2] - _LOUD_DB
+    is_unlabelled = is_loud & (near_labels == 0) & (track.voicing > _LEAST_VOICING)
     labelled_s = np.concatenate([syllables_s[:, 0], others_s[:, 0]])
-    return Fit(tuple(fits.tolist()), tuple(_stretches(track, is_unlabelled, labelled_s)), score)
+    return Fit(tuple(fits), tuple(_stretches(track, is_unlabelled, labelled_s)), score)
+
+
+def _fitting_runs(odds: Sequence[float]) -> list[bool]:
+    """The likeliest division into runs that fit and runs that do not (Viterbi). A lead is in favour of fitting."""
+    leads = [_MISFIT_COST]
+    for own in odds:
+        leads.append(min(max(leads[-1], -_CHANGE_COST), _CHANGE_COST) + own)
+    fits, least = [], 0.0
+    for lead in leads[:0:-1]:
+        fits.append(lead >= least)
+        least = -_CHANGE_COST if fits[-1] else _CHANGE_COST
+    return fits[::-1]
 
 
 @lru_cache(maxsize=16384)
@@ -125,32 +145,49 @@ def _judge(
     phones: Doubles,
     is_known: Flags,
     others_s: Doubles,
-) -> tuple[Flags, float, Flags]:
-    """Whether each unit fits, the score, and the frames of unlabelled speech. A unit begins at one of `firsts`."""
-    count, units = len(intensity_db), len(is_known)
-    syllables, spans = _frames(syllables_s, step_s, count), np.empty((units, 2), np.int64)
-    for unit in range(units):
-        spans[unit, 0], spans[unit, 1] = syllables[firsts[unit], 0], syllables[firsts[unit + 1] - 1, 1]
-    ours, theirs = _covered(spans, count), _covered(_frames(others_s, step_s, count), count)
-    used = ours * (1 - theirs)
-    loudness = _loudness(intensity_db, step_s)
-    has_pause = _pauses(spans, loudness, voicing, step_s)
-    expected, odds = np.zeros(count), np.zeros(units)
-    is_timed = np.zeros(units, np.bool_)
-    for unit in range(units):
-        own = slice(firsts[unit], firsts[unit + 1])
-        is_timed[unit] = _expect(expected, step_s, syllables_s[own], phones[own], has_pause[unit + 1], spans[unit, 1])
-    heard, expected = _detail(loudness, used, step_s), _detail(expected, used, step_s)
+    rows: Doubles,
+    spans: Integers,
+    has_pause: Flags,
+    tops_db: Doubles,
+    odds: Doubles,
+) -> float:
+    """Fill in each unit's loudest frame and its odds, and return the score. A unit begins at one of `firsts`."""
+    used, theirs, loudness, heard, expected = rows[_USED], rows[_THEIRS], rows[_LOUDNESS], rows[_HEARD], rows[_EXPECTED]
+
+    def frame_at(time_s: float) -> int:
+        return frame_from(time_s, step_s, len(intensity_db))
+
+    margin = int(_MARGIN_S / step_s)
+    for unit in range(len(odds)):
+        first, stop = frame_at(syllables_s[firsts[unit], 0]), frame_at(syllables_s[firsts[unit + 1] - 1, 1])
+        spans[unit, 0], spans[unit, 1], tops_db[unit] = first, stop, top_of(intensity_db, first, stop)
+        _fill(used, first, stop, 1.0)
+        _fill(rows[_NEAR_LABELS], first - margin, stop + margin if first < stop else 0, 1.0)
+    for other in range(len(others_s)):
+        first, stop = frame_at(others_s[other, 0]), frame_at(others_s[other, 1])
+        _fill(used, first, stop, 0.0)
+        _fill(theirs, first, stop, 1.0)
+        _fill(rows[_NEAR_LABELS], first - margin, stop + margin if first < stop else 0, 1.0)
+    _measure_loudness(intensity_db, step_s, heard, loudness)  # `heard` is free until it is filled below.
+    _find_pauses(spans, loudness, voicing, step_s, has_pause)
+    for unit in range(len(odds)):
+        first, stop = firsts[unit], firsts[unit + 1]
+        size = 1 if _is_timed(syllables_s, first, stop) else stop - first
+        for at in range(first, stop, size):
+            fades = has_pause[unit + 1] and at + size == stop
+            _expect(rows[_SONORITY], step_s, syllables_s, phones, at, at + size, fades, spans[unit, 1])
+    _find_detail(loudness, used, step_s, heard)
+    _find_detail(rows[_SONORITY], used, step_s, expected)
 
     all_shared = all_heard = all_expected = 0.0
-    for unit in range(units):
+    for unit in range(len(odds)):
         shared = heard_power = expected_power = frames = 0.0
         for frame in range(spans[unit, 0], spans[unit, 1]):
             shared += heard[frame] * expected[frame]
-            heard_power += heard[frame] ** 2
-            expected_power += expected[frame] ** 2
+            heard_power += heard[frame] * heard[frame]
+            expected_power += expected[frame] * expected[frame]
             frames += used[frame]
-        usual = _USUAL_CORRELATION[int(is_known[unit]) + int(is_timed[unit])]
+        usual = _USUAL_CORRELATION[int(is_known[unit]) + int(_is_timed(syllables_s, firsts[unit], firsts[unit + 1]))]
         correlation = shared / math.sqrt(heard_power * expected_power + 1e-9)
         total = _ODDS_PER_S * min(frames, expected_power / _TELLING_POWER) * step_s * usual * (correlation - usual / 2)
         total += _edge_odds(
@@ -158,35 +195,20 @@ def _judge(
         )
         for syllable in range(firsts[unit], firsts[unit + 1]):
             is_heard = False
-            for frame in range(syllables[syllable, 0], syllables[syllable, 1]):
+            for frame in range(frame_at(syllables_s[syllable, 0]), frame_at(syllables_s[syllable, 1])):
                 is_heard |= voicing[frame] > 0 and loudness[frame] > _FAINTEST
             total += 0 if is_heard else _UNHEARD_ODDS
-        odds[unit] = _WORST_ODDS if heard_power < _STEADY_SPREAD**2 * frames else max(total, _WORST_ODDS)
-        all_shared, all_heard, all_expected = (
-            all_shared + shared,
-            all_heard + heard_power,
-            all_expected + expected_power,
-        )
-    score = all_shared / math.sqrt(all_heard * all_expected + 1e-9)
-    return _fitting_runs(odds), score, _unlabelled(intensity_db, voicing, spans, ours + theirs, step_s)
+        odds[unit] = _WORST_ODDS if heard_power < _STEADY_SPREAD * _STEADY_SPREAD * frames else max(total, _WORST_ODDS)
+        all_shared += shared
+        all_heard += heard_power
+        all_expected += expected_power
+    return all_shared / math.sqrt(all_heard * all_expected + 1e-9)
 
 
 @subroutine
-def _frames(spans_s: Doubles, step_s: float, count: int) -> Integers:
-    """The first frame of each span, and the frame after its last."""
-    frames = np.empty((len(spans_s), 2), np.int64)
-    for row in range(len(spans_s)):
-        for side in range(2):
-            frames[row, side] = min(max(math.ceil(spans_s[row, side] / step_s), 0), count)
-    return frames
-
-
-@subroutine
-def _covered(spans: Integers, count: int) -> Doubles:
-    covered = np.zeros(count)
-    for row in range(len(spans)):
-        covered[spans[row, 0] : spans[row, 1]] = 1
-    return covered
+def _fill(values: Doubles, first: int, stop: int, value: float) -> None:
+    for frame in range(max(first, 0), min(stop, len(values))):
+        values[frame] = value
 
 
 @subroutine
@@ -198,41 +220,22 @@ def _mean(values: Doubles, first: int, stop: int) -> float:
 
 
 @subroutine
-def _top(values: Floats, first: int, stop: int) -> float:
-    top = -math.inf
-    for frame in range(max(first, 0), min(stop, len(values))):
-        top = max(top, values[frame])
-    return top
-
-
-@subroutine
-def _moving_sums(values: Doubles, width_s: float, step_s: float) -> Doubles:
-    reach, sums = int(width_s / step_s / 2), np.zeros(len(values))
-    for frame in range(len(values)):
-        for other in range(max(frame - reach, 0), min(frame + reach + 1, len(values))):
-            sums[frame] += values[other]
-    return sums
-
-
-@subroutine
-def _loudness(intensity_db: Floats, step_s: float) -> Doubles:
+def _measure_loudness(intensity_db: Floats, step_s: float, tops_db: Doubles, loudness: Doubles) -> None:
     """From 0 at the loudest nearby down to -1."""
     width = round(_NEARBY_S / step_s)
-    tops_db, loudness = np.empty((len(intensity_db) - 1) // width + 1), np.empty(len(intensity_db))
-    for block in range(len(tops_db)):
-        tops_db[block] = _top(intensity_db, (block - 1) * width, (block + 2) * width)
+    last = (len(intensity_db) - 1) // width
+    for block in range(last + 1):
+        tops_db[block] = top_of(intensity_db, (block - 1) * width, (block + 2) * width)
     for frame in range(len(loudness)):
-        place = min(max(frame / width - 0.5, 0), len(tops_db) - 1)
+        place = min(max(frame / width - 0.5, 0.0), 1.0 * last)
         before = int(place)
-        top_db = tops_db[before] + (place - before) * (tops_db[min(before + 1, len(tops_db) - 1)] - tops_db[before])
-        loudness[frame] = max((intensity_db[frame] - top_db) / _RANGE_DB, -1)
-    return loudness
+        top_db = tops_db[before] + (place - before) * (tops_db[min(before + 1, last)] - tops_db[before])
+        loudness[frame] = max((intensity_db[frame] - top_db) / _RANGE_DB, -1.0)
 
 
 @subroutine
-def _pauses(spans: Integers, loudness: Doubles, voicing: Floats, step_s: float) -> Flags:
+def _find_pauses(spans: Integers, loudness: Doubles, voicing: Floats, step_s: float, has_pause: Flags) -> None:
     """For each gap around the units. A long one that is loud holds speech without labels, which is no fault."""
-    has_pause = np.zeros(len(spans) + 1, np.bool_)
     for gap in range(len(has_pause)):
         first, stop = spans[gap - 1, 1] if gap else 0, spans[gap, 0] if gap < len(spans) else len(loudness)
         loud = 0
@@ -240,45 +243,62 @@ def _pauses(spans: Integers, loudness: Doubles, voicing: Floats, step_s: float) 
             loud += loudness[frame] > _SPEECH_LOUDNESS and voicing[frame] > _LEAST_VOICING
         is_long = gap == 0 or gap == len(spans) or (stop - first) * step_s >= _PAUSE_S
         has_pause[gap] = is_long and loud * step_s < _SHORTEST_UNLABELLED_S
-    return has_pause
 
 
 @subroutine
-def _detail(values: Doubles, used: Doubles, step_s: float) -> Doubles:
+def _find_detail(values: Doubles, used: Doubles, step_s: float, detail: Doubles) -> None:
     """The ups and downs at the pace of syllables, from the frames used alone."""
-    kept, detail = values * used, np.zeros(len(values))
+    _fill(detail, 0, len(detail), 0.0)
     for sign, width_s in ((1, _SMOOTHING_S), (-1, _TREND_S)):
-        sums, counts = _moving_sums(kept, width_s, step_s), _moving_sums(used, width_s, step_s)
-        for frame in range(len(detail)):
-            detail[frame] += sign * used[frame] * sums[frame] / max(counts[frame], 1)
-    return detail
+        reach, total, count = int(width_s / step_s / 2), 0.0, 0.0
+        for frame in range(-reach, len(values)):
+            entering, leaving = frame + reach, frame - reach - 1
+            if entering < len(values):
+                total, count = total + values[entering] * used[entering], count + used[entering]
+            if leaving >= 0:
+                total, count = total - values[leaving] * used[leaving], count - used[leaving]
+            if frame >= 0 and used[frame]:
+                detail[frame] += sign * total / count
+
+
+@subroutine
+def _is_timed(syllables_s: Doubles, first: int, stop: int) -> bool:
+    """Whether a unit's inner edges were measured."""
+    shortest_s, longest_s = math.inf, 0.0
+    for syllable in range(first, stop):
+        length_s = syllables_s[syllable, 1] - syllables_s[syllable, 0]
+        shortest_s, longest_s = min(shortest_s, length_s), max(longest_s, length_s)
+    return stop - first == 1 or longest_s - shortest_s > _EVEN_S
 
 
 @subroutine
 def _expect(
-    expected: Doubles, step_s: float, syllables_s: Doubles, phones: Doubles, before_pause: bool, stop: int
-) -> bool:
-    """Write one unit's sonority into `expected`, and return whether its inner edges were measured."""
-    shortest_s, longest_s = math.inf, 0.0
-    for syllable in range(len(phones)):
-        length_s = syllables_s[syllable, 1] - syllables_s[syllable, 0]
-        shortest_s, longest_s = min(shortest_s, length_s), max(longest_s, length_s)
-    is_timed = len(phones) == 1 or longest_s - shortest_s > _EVEN_S
-    size = 1 if is_timed else len(phones)
-    for first in range(0, len(phones), size):
-        own = [(phones[row, n, 0], phones[row, n, 1]) for row in range(first, first + size) for n in range(3)]
-        if before_pause and first + size == len(phones):
-            own += [_BEFORE_PAUSE[0], _BEFORE_PAUSE[1]]
-        usual_s = 0.0
-        for length_s, _ in own:
-            usual_s += length_s
-        start_s = syllables_s[first, 0] + _LAG_S
-        stretch = (syllables_s[first + size - 1, 1] - syllables_s[first, 0]) / usual_s
-        for length_s, level in own:
-            if length_s:  # It lasts until a later one is written over it.
-                expected[max(math.ceil(start_s / step_s), 0) : stop + _LAG_FRAMES] = level
-            start_s += length_s * stretch
-    return is_timed
+    sonority: Doubles,
+    step_s: float,
+    syllables_s: Doubles,
+    phones: Doubles,
+    first: int,
+    stop: int,
+    fades: bool,
+    end: int,
+) -> None:
+    """Write the sonority of some syllables, of whose edges only the outer two count. Their unit lasts until `end`."""
+
+    def phone(number: int) -> _Phone:
+        if number >= 3 * stop:
+            return _BEFORE_PAUSE[number - 3 * stop]
+        return phones[number // 3, number % 3, 0], phones[number // 3, number % 3, 1]
+
+    usual_s, last = 0.0, 3 * stop + (len(_BEFORE_PAUSE) if fades else 0)
+    for number in range(3 * first, last):
+        usual_s += phone(number)[0]
+    start_s = syllables_s[first, 0] + _LAG_S
+    stretch = (syllables_s[stop - 1, 1] - syllables_s[first, 0]) / usual_s
+    for number in range(3 * first, last):
+        length_s, level = phone(number)
+        if length_s:  # It lasts until a later one is written over it.
+            _fill(sonority, math.ceil(start_s / step_s), end + _LAG_FRAMES, level)
+        start_s += length_s * stretch
 
 
 @subroutine
@@ -293,29 +313,3 @@ def _edge_odds(
             drop = _mean(loudness, first, stop) - _mean(loudness, begin, end)
             odds += min(max(drop / _EDGE_DROP - 1, _EDGE_ODDS[0]), _EDGE_ODDS[1])
     return odds
-
-
-@subroutine
-def _fitting_runs(odds: Doubles) -> Flags:
-    """The likeliest division into runs that fit and runs that do not (Viterbi). `lead` is in favour of fitting."""
-    leads, lead = np.empty(len(odds)), _MISFIT_COST
-    for unit in range(len(odds)):
-        leads[unit] = lead = min(max(lead, -_CHANGE_COST), _CHANGE_COST) + odds[unit]
-    fits, least = np.empty(len(odds), np.bool_), 0.0
-    for unit in range(len(odds) - 1, -1, -1):
-        fits[unit] = leads[unit] >= least
-        least = -_CHANGE_COST if fits[unit] else _CHANGE_COST
-    return fits
-
-
-@subroutine
-def _unlabelled(intensity_db: Floats, voicing: Floats, spans: Integers, labelled: Doubles, step_s: float) -> Flags:
-    tops_db = [
-        _top(intensity_db, spans[row, 0], spans[row, 1]) for row in range(len(spans)) if spans[row, 0] < spans[row, 1]
-    ]
-    tops_db.sort()
-    loud_db = (tops_db[len(tops_db) // 2] if tops_db else _top(intensity_db, 0, len(intensity_db))) - _LOUD_DB
-    near, is_speech = _moving_sums(labelled, 2 * _MARGIN_S, step_s), np.empty(len(labelled), np.bool_)
-    for frame in range(len(labelled)):
-        is_speech[frame] = near[frame] == 0 and intensity_db[frame] > loud_db and voicing[frame] > _LEAST_VOICING
-    return is_speech

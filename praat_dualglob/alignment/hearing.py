@@ -1,20 +1,21 @@
 """From sound to how badly each state fits each 10 ms: log-mel bands, then a small convolutional network."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
-import soxr
-from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from threadpoolctl import ThreadpoolController
 
 from praat_dualglob.alignment.states import ALL_STATES, ANY_CONSONANT, ANY_VOWEL, OUTPUTS, SILENCE, VOWEL_STATES
+from praat_dualglob.compiling import Floats, Integers, kernel
+from praat_dualglob.pitch.resampling import MOST_OF_BAND, in_pieces, resampled
+from praat_dualglob.pitch.simd import LANES, largest, load, maximum, splat, store, total, whole_vectors
+from praat_dualglob.toom_cook import TiledConvolution
 
-Floats = NDArray[np.float32]
 Weights = Mapping[str, Floats]
 
 WEIGHTS_FILE = Path(__file__).with_name("aligner.safetensors")
@@ -25,9 +26,10 @@ LAYERS = ((5, 1), (3, 2), (3, 4), (3, 7))  # kernel and dilation; each layer but
 _SR = 16000
 _HOP, _WINDOW, _FFT = 160, 400, 512
 _BAND_EDGES_HZ = (60, 7600)
-_PIECE = 1 << 16  # samples; their spectra stay in the processor's cache
+_BATCH = 96  # frames, whose spectra stay in the processor's cache
+_FIRST_VOWEL, _FIRST_CODA = VOWEL_STATES.start, VOWEL_STATES.stop
 _CHUNK = 1000  # frames
-_REACH = sum(kernel // 2 * dilation for kernel, dilation in LAYERS)
+_REACH = sum(size // 2 * dilation for size, dilation in LAYERS)
 _MEAN_REACH = 200  # frames on either side
 _WHOLE_SHARE = 0.02  # of the whole sound in each local mean, so that a long pause is not raised to the level of speech
 _FLOOR = -12.0  # below a band's mean, in natural log units of power
@@ -60,26 +62,48 @@ class Heard:
 def hear(blocks: Iterable[Floats], sr: float, *, start_s: float, weights: Weights | None = None) -> Heard:
     """`blocks` are consecutive mono samples, of which the first lies at `start_s`."""
     with _blas().limit(limits=1):  # Sums in another order could move an edge with the number of cores.
-        return Heard(start_s, state_costs(normalised(band_powers(blocks, sr)), weights or _shipped_weights()))
+        return Heard(start_s, state_costs(normalised(band_powers(blocks, sr)), weights))
 
 
 def band_powers(blocks: Iterable[Floats], sr: float) -> Floats:
     """The power in each mel band, as (frames, bands). A window starts where its frame does, as in Kaldi's aligners."""
-    window, filters = _analysis()
+    window, filters, reaches = _analysis()
     rest, parts = np.zeros(0, np.float32), [np.zeros((0, BANDS), np.float32)]
-    for piece in chain(_resampled(blocks, sr), [np.zeros(_WINDOW - _HOP, np.float32)]):
+    for piece in chain(resampled(in_pieces(blocks), sr, _SR, MOST_OF_BAND), [np.zeros(_WINDOW - _HOP, np.float32)]):
         samples = np.concatenate([rest, piece])
         count = max((len(samples) - _WINDOW) // _HOP + 1, 0)
         rest = samples[count * _HOP :]
-        if count:
-            frames = np.lib.stride_tricks.sliding_window_view(samples, _WINDOW)[::_HOP]
-            padded = np.zeros((count, _FFT), np.float32)
-            np.subtract(frames, frames.mean(axis=1, keepdims=True), out=padded[:, :_WINDOW])
-            padded *= window
+        parts.append(np.empty((count, BANDS), np.float32))
+        for first in range(0, count, _BATCH):
+            frames = np.empty((min(_BATCH, count - first), _FFT), np.float32)
+            _cut(samples[first * _HOP :], window, frames)
             # Unscaled, numpy transforms in double precision, which is several times slower.
-            spectra = np.fft.rfft(padded, norm="forward").view(np.float32)
-            parts.append(np.square(spectra, out=spectra) @ filters)
+            _add_up(np.fft.rfft(frames, norm="forward").view(np.float32), filters, reaches, parts[-1][first:])
     return np.concatenate(parts)
+
+
+@kernel
+def _cut(samples: Floats, window: Floats, frames: Floats) -> None:
+    for frame in range(len(frames)):
+        sums = splat(0.0)
+        for at in range(0, _WINDOW, LANES):
+            sums += load(samples, frame * _HOP + at)
+        mean = splat(total(sums) / _WINDOW)
+        for at in range(0, _FFT, LANES):
+            part = (load(samples, frame * _HOP + at) - mean) * load(window, at) if at < _WINDOW else splat(0.0)
+            store(frames, frame * _FFT + at, part)
+
+
+@kernel
+def _add_up(spectra: Floats, filters: Floats, reaches: Integers, powers: Floats) -> None:
+    width = spectra.shape[1]
+    for frame in range(len(spectra)):
+        for band in range(BANDS):
+            sums = splat(0.0)
+            for at in range(reaches[band, 0], reaches[band, 1], LANES):
+                part = load(spectra, frame * width + at)
+                sums += part * part * load(filters, band * width + at)
+            powers[frame, band] = total(sums)
 
 
 def normalised(powers: Floats) -> Floats:
@@ -92,33 +116,55 @@ def normalised(powers: Floats) -> Floats:
     return np.maximum(levels, _FLOOR, out=levels)
 
 
-def state_costs(features: Floats, weights: Weights) -> Floats:
+def state_costs(features: Floats, weights: Weights | None = None) -> Floats:
+    layers, matrix, odds = _network(weights) if weights else _shipped_network()
     costs = np.empty((len(features), ALL_STATES), np.float32)
     for first in range(0, len(features), _CHUNK):
         rows = np.arange(first - _REACH, min(first + _CHUNK, len(features)) + _REACH)
-        scores = _network(features.take(rows, axis=0, mode="clip"), weights)
-        scores -= weights["log_prior"]
-        scores[:, SILENCE] += _SILENCE_ODDS
-        chunk = costs[first : first + _CHUNK]
-        np.minimum(scores.max(axis=1, keepdims=True) - scores, _WORST_COST, out=chunk[:, :OUTPUTS])
-        chunk[:, ANY_CONSONANT] = chunk[:, : VOWEL_STATES.start].min(axis=1)
-        chunk[:, ANY_VOWEL] = chunk[:, VOWEL_STATES.start : VOWEL_STATES.stop].min(axis=1)
+        hidden = features.take(rows, axis=0, mode="clip")
+        for number, (convolve, bias) in enumerate(layers):
+            output = convolve(hidden)
+            _rectify(output, bias, hidden[(len(hidden) - len(output)) // 2 :], number > 0)
+            hidden = output
+        _to_costs(hidden @ matrix, odds, costs[first : first + _CHUNK])
     return costs
 
 
-def _network(hidden: Floats, weights: Weights) -> Floats:
-    """The result is shorter by _REACH frames at either end."""
-    for number, (kernel, dilation) in enumerate(LAYERS):
-        reach = kernel // 2 * dilation
-        count = len(hidden) - 2 * reach
-        windows = np.concatenate([hidden[tap * dilation :][:count] for tap in range(kernel)], axis=1)
-        output = windows @ weights[f"layer{number}.weight"]
-        output += weights[f"layer{number}.bias"]
-        np.maximum(output, 0, out=output)
-        if number:
-            output += hidden[reach:-reach]
-        hidden = output
-    return hidden @ weights["output.weight"] + weights["output.bias"]
+@kernel
+def _to_costs(scores: Floats, bias: Floats, costs: Floats) -> None:
+    """`scores` has whole vectors, for whose spare lanes `bias` is endlessly low."""
+    for frame in range(len(costs)):
+        best = splat(-np.inf)
+        for at in range(0, len(bias), LANES):
+            best = maximum(load(scores, frame * len(bias) + at) + load(bias, at), best)
+        top = largest(best)
+        for state in range(OUTPUTS):
+            costs[frame, state] = min(top - (scores[frame, state] + bias[state]), np.float32(_WORST_COST))
+        for state, first, stop in ((ANY_CONSONANT, 0, _FIRST_VOWEL), (ANY_VOWEL, _FIRST_VOWEL, _FIRST_CODA)):
+            least = np.float32(_WORST_COST)
+            for member in range(first, stop):
+                least = min(least, costs[frame, np.uint64(member)])
+            costs[frame, state] = least
+
+
+@kernel
+def _rectify(output: Floats, bias: Floats, earlier: Floats, adds: bool) -> None:
+    for frame in range(len(output)):
+        for channel in range(len(bias)):
+            value = max(output[frame, channel] + bias[channel], np.float32(0))
+            output[frame, channel] = value + earlier[frame, channel] if adds else value
+
+
+def _network(weights: Weights) -> tuple[list[tuple[TiledConvolution, Floats]], Floats, Floats]:
+    """The layers, and the matrix and bias that turn their result into each state's log odds."""
+    layers = [
+        (TiledConvolution(weights[f"layer{number}.weight"], size, dilation), weights[f"layer{number}.bias"])
+        for number, (size, dilation) in enumerate(LAYERS)
+    ]
+    spare = whole_vectors(OUTPUTS) - OUTPUTS
+    bias = np.pad(weights["output.bias"] - weights["log_prior"], (0, spare), constant_values=-np.inf)
+    bias[SILENCE] += _SILENCE_ODDS
+    return layers, np.pad(weights["output.weight"], ((0, 0), (0, spare))), bias.astype(np.float32)
 
 
 def _local_means(values: Floats) -> Floats:
@@ -133,35 +179,20 @@ def _local_means(values: Floats) -> Floats:
     return means
 
 
-def _resampled(blocks: Iterable[Floats], sr: float) -> Iterator[Floats]:
-    pieces = (
-        np.ascontiguousarray(block[first : first + _PIECE], np.float32)
-        for block in blocks
-        for first in range(0, len(block), _PIECE)
-    )
-    if sr == _SR:
-        yield from pieces
-        return
-    stream = soxr.ResampleStream(sr, _SR, 1, quality="MQ")
-    yield from map(stream.resample_chunk, pieces)
-    yield stream.resample_chunk(np.empty(0, np.float32), last=True)
-
-
 @cache
-def _analysis() -> tuple[Floats, Floats]:
-    """The window, and triangular filters with a row for the real and the imaginary part of each bin."""
-    window = np.zeros(_FFT, np.float32)
-    window[:_WINDOW] = np.hanning(_WINDOW) * _FFT
+def _analysis() -> tuple[Floats, Floats, Integers]:
+    """The window; triangular filters for the real and the imaginary part of each bin; and where each is not 0."""
+    window = (np.hanning(_WINDOW) * _FFT).astype(np.float32)
     low, high = np.log1p(np.array(_BAND_EDGES_HZ) / 700)
     edges_hz = 700 * np.expm1(np.linspace(low, high, BANDS + 2))
     bins_hz = np.fft.rfftfreq(_FFT, 1 / _SR).repeat(2)
     filters = [np.interp(bins_hz, edges_hz[band : band + 3], (0, 1, 0)) for band in range(BANDS)]
-    return window, np.stack(filters, axis=1).astype(np.float32)
+    return window, np.array(filters, np.float32), np.array([each.nonzero()[0][[0, -1]] + (0, 1) for each in filters])
 
 
 @cache
-def _shipped_weights() -> Weights:
-    return load_file(WEIGHTS_FILE)
+def _shipped_network() -> tuple[list[tuple[TiledConvolution, Floats]], Floats, Floats]:
+    return _network(load_file(WEIGHTS_FILE))
 
 
 @cache

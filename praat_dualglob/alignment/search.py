@@ -8,9 +8,8 @@ from math import inf
 import numpy as np
 from numpy.typing import NDArray
 
-from praat_dualglob.alignment.hearing import Floats
 from praat_dualglob.alignment.states import SILENCE, Chain
-from praat_dualglob.pitch.simd import Integers, kernel
+from praat_dualglob.compiling import Floats, Integers, kernel
 
 GAP_PLACES = 2  # before, between and after the words: a pause, then other speech
 
@@ -62,9 +61,11 @@ def best_route(
     other_speech[list(unknown_before)] = _PAUSE_COST
     places = np.empty(len(costs), np.int64)
     moves, arrivals = (np.empty((len(costs), len(row)), np.uint8) for row in (states, gaps))
-    settings = (leeway.left_out, leeway.more_left_out, leeway.other_frame, leeway.early_end)
-    last_gap = _search(costs, states.astype(np.uint8), gaps, other_speech, *settings, moves, arrivals)
-    if last_gap < 0 or not len(costs):
+    settings = (leeway.left_out, leeway.more_left_out, leeway.other_frame)
+    totals, at_gap = np.full((2, len(states)), inf, np.float32), np.zeros(len(gaps), np.float32)
+    _search(costs, states.astype(np.uint8), gaps, other_speech, *settings, *totals, at_gap, moves, arrivals)
+    last_gap = int(at_gap.argmin()) if leeway.early_end else len(chains)
+    if at_gap[last_gap] == inf or not len(costs):
         return None
     _trace(gaps, last_gap, moves, arrivals, places)
     return Route(places, states, gaps)
@@ -79,13 +80,13 @@ def _search(
     left_out: float,
     more_left_out: float,
     other_frame: float,
-    early_end: bool,
+    totals: Floats,
+    updated: Floats,
+    at_gap: Floats,
     moves: NDArray[np.uint8],
     arrivals: NDArray[np.uint8],
-) -> int:
-    """Fill in `moves` and `arrivals`, and give the gap in which the best route ends, or -1."""
-    totals, updated = np.full(len(states), inf, np.float32), np.full(len(states), inf, np.float32)
-    at_gap = np.zeros(len(gaps), np.float32)
+) -> None:
+    """Fill in `moves`, `arrivals`, and the cost of the best route that ends `at_gap`."""
     for gap in range(1, len(gaps)):
         at_gap[gap] = at_gap[gap - 1] + (more_left_out if gap > 1 else left_out)
     hurry = np.float32(_HURRY_COST)
@@ -125,8 +126,6 @@ def _search(
             if skipping < best:
                 best, arrival = skipping, arrival + _LEFT_OUT
             at_gap[gap], arrivals[frame, gap] = best, arrival
-    last_gap = int(at_gap.argmin()) if early_end else len(gaps) - 1
-    return last_gap if at_gap[last_gap] < inf else -1
 
 
 @kernel

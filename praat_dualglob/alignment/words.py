@@ -8,9 +8,10 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from praat_dualglob.alignment.hearing import STEP_S, Floats, Heard
+from praat_dualglob.alignment.hearing import STEP_S, Heard
 from praat_dualglob.alignment.search import GAP_PLACES, Leeway, Route, best_route
 from praat_dualglob.alignment.states import SILENCE, STATES_PER_PHONE, Chain, chain_of
+from praat_dualglob.compiling import Floats
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.reading import WrittenWord, spoken_words
 from praat_dualglob.textgrid.tiers import Item

@@ -10,7 +10,9 @@ import wave
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
+from io import BufferedReader
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
@@ -46,15 +48,15 @@ _DAMAGED = "the FLAC file is truncated or damaged{}. Copy or export it again."
 _MOST_SAMPLES = 2**36  # that a header can state
 
 
-def open_sound(path: Path) -> "parselmouth.Sound | SoundFile | FlacFile":
-    """A short WAV file, or one in Praat's own binary format, is read whole. The name does not count."""
-    try:
-        with path.open("rb") as file:
-            head = file.read(32)
-    except OSError as error:
-        raise DualGlobError(f"the sound {path.name} cannot be read: {error.strerror}. Check the file.") from error
+def open_sound(path: Path) -> "parselmouth.Sound | OpenFile":
+    """The name does not count. Praat's own binary format is read whole."""
+    with _opened(path) as file:
+        head = file.read(32)
     if not head:
         raise DualGlobError("the sound file is empty. Copy or export it again.")
+    wav = _whole_wav(path) if head.startswith(b"RIFF") else None
+    if wav and wav.width == 2:
+        return wav
     if not _suits_praat(path) and _suits_praat(Path(gettempdir(), "dualglob-12345678", "sound")):
         return _from_copy(lambda copy: _link(path, copy))
     if head.startswith(b"RIFF") and (data_start := _streamed_data_start(path)):
@@ -64,7 +66,7 @@ def open_sound(path: Path) -> "parselmouth.Sound | SoundFile | FlacFile":
             raise DualGlobError(f"{path.name} is really {name}, which Praat does not read. {CONVERTING}")
     if re.match(rb"ooBinaryFile.Sound\b", head):
         return _ask_praat(parselmouth.read, str(path))
-    if _is_short_wav(path):
+    if wav and wav.sample_count <= wav.block_size:  # Asking Praat for the header costs more than reading a sentence.
         return _ask_praat(parselmouth.Sound, str(path))
     if head.startswith((b"fLaC", b"ID3", b"\xff")):
         start = after_tag(path, head)
@@ -99,8 +101,8 @@ class SoundFile:
         elif _claimed_size(header, self.channel_count * self.sample_count) > path.stat().st_size:
             raise DualGlobError(_TRUNCATED)  # Praat would put silence for what is missing.
 
-    def whole(self) -> parselmouth.Sound:
-        return _ask_praat(parselmouth.Sound, str(self._path))
+    def whole(self) -> Channels:
+        return _ask_praat(parselmouth.Sound, str(self._path)).values
 
 
 def _suits_praat(path: Path) -> bool:
@@ -111,7 +113,7 @@ def _suits_praat(path: Path) -> bool:
     return len(name) < _LONGEST_PATH and name.isprintable()
 
 
-def _from_copy(write: Callable[[Path], None]) -> "parselmouth.Sound | SoundFile | FlacFile":
+def _from_copy(write: Callable[[Path], None]) -> "parselmouth.Sound | OpenFile":
     """A sound that `write` puts in the temporary folder, where it stays for as long as it is in use."""
     folder = TemporaryDirectory(prefix="dualglob-", ignore_cleanup_errors=True)
     with ExitStack() as stack:
@@ -155,12 +157,53 @@ def _mend_header(path: Path, copy: Path, start: int) -> None:
             file.write(min(length, 2**32 - 1).to_bytes(4, "little"))
 
 
-def _is_short_wav(path: Path) -> bool:
-    """Asking Praat for the header costs five times as much as reading a sentence."""
-    with suppress(wave.Error, EOFError, RuntimeError), wave.open(str(path)) as file:
-        value_count = file.getnframes() * file.getnchannels()
-        return 0 < value_count <= _BLOCK_VALUES and value_count * file.getsampwidth() < path.stat().st_size
-    return False
+@dataclass(frozen=True)
+class WavFile:
+    """As `FlacFile`, for a WAV file of 16 bits, whose samples need no decoding: four times as fast as Praat."""
+
+    path: Path
+    rate_hz: float
+    channel_count: int
+    sample_count: int
+    width: int  # in bytes, as is the place of the first sample
+    first_byte: int
+    late_s = 0.0
+
+    @property
+    def block_size(self) -> int:
+        return _BLOCK_VALUES // self.channel_count
+
+    def read(self, first: int, stop: int) -> Channels:
+        values = np.empty((min(stop, self.sample_count) - first, self.channel_count), "<i2")
+        with _opened(self.path) as file:
+            file.seek(self.first_byte + first * self.channel_count * self.width)
+            if file.readinto(values.data) < values.nbytes:
+                raise DualGlobError(_TRUNCATED)
+        # Channels are mixed in double precision, as a Sound's are.
+        return np.multiply(values.T, 2**-15, dtype=np.float32 if self.channel_count == 1 else np.float64, order="C")
+
+    excerpt = read
+
+    def whole(self) -> Channels:
+        return self.read(0, self.sample_count)
+
+
+def _whole_wav(path: Path) -> WavFile | None:
+    """None unless its samples are integers, and all there."""
+    with suppress(wave.Error, EOFError, RuntimeError), _opened(path) as file, wave.open(file) as header:
+        channels, width, rate_hz, count, *_ = header.getparams()
+        if 0 < count * channels * width <= os.fstat(file.fileno()).st_size - file.tell():
+            return WavFile(path, rate_hz, channels, count, width, file.tell())
+    return None
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BufferedReader]:
+    try:
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise DualGlobError(f"the sound {path.name} cannot be read: {error.strerror}. Check the file.") from error
 
 
 def _claimed_size(header: dict[str, str], value_count: int) -> int:
@@ -224,8 +267,8 @@ class FlacFile:
 
     excerpt = read
 
-    def whole(self) -> parselmouth.Sound:
-        return parselmouth.Sound(self.read(0, self.sample_count), self.rate_hz)
+    def whole(self) -> Channels:
+        return self.read(0, self.sample_count)
 
     @contextmanager
     def _opened(self, place: str) -> Iterator[Any]:
@@ -236,3 +279,6 @@ class FlacFile:
                 yield file
         except soundfile.LibsndfileError as error:
             raise DualGlobError(_DAMAGED.format(place)) from error
+
+
+OpenFile = SoundFile | FlacFile | WavFile

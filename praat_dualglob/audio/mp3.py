@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-Channels = NDArray[np.float64]  # (channel, sample)
+Channels = NDArray[np.floating]  # (channel, sample)
 
 _GRANULE = 576
 _OVERLAP = 2**13

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import parselmouth
 from numpy.typing import NDArray
 
-from praat_dualglob.audio.files import FlacFile, SoundFile, open_sound
+from praat_dualglob.audio.files import OpenFile, open_sound
 from praat_dualglob.audio.mp3 import Channels
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.textgrid.tiers import Span
@@ -22,6 +24,7 @@ MAX_CHANNELS = 64
 MIN_RATE_HZ, MAX_RATE_HZ = 4_000, 384_000
 _BLOCK_SIZE = 2**21
 _PROBES = 64
+_IDENTIFYING, _IDENTIFYING_STEP = 2**18, 251  # samples
 _ALIKE = 0.95  # the correlation of two channels that hold one sound
 _OVERHANG_S = 0.1  # Aligners round up to whole frames.
 _WORTH_A_NOTE_S = 1.0
@@ -42,18 +45,22 @@ class Audio:
     # Each channel alone, where they are mixed and differ.
     channels: Callable[[], Sequence["Audio"]] = field(default=tuple, repr=False)
     path: Path | None = None  # of its file
+    version: tuple[object, ...] = ()  # tells this state and channel of the file from any other
 
     @classmethod
     def from_praat(cls, sound: parselmouth.Sound, *, channel: int | None = None) -> "Audio":
         """The audio of a Sound, which is not changed."""
         if not isinstance(sound, parselmouth.Sound):
             raise DualGlobError(f"expected a parselmouth.Sound, not {type(sound).__name__}.")
-        values = sound.values
         sr = _checked_rate(sound.sampling_frequency, sound.n_samples)
+        return cls.from_values(sound.values, sr, sound.xmin, sound.xmax, channel=channel)
+
+    @classmethod
+    def from_values(cls, values: Channels, sr: float, start_s: float, end_s: float, *, channel: int | None) -> "Audio":
         weights, differ = _weights(len(values), channel, lambda: _covariance(_split(values)))
-        mono = _mix(values, weights, start_s=sound.xmin, sr=sr)
-        audio = cls(sr, sound.xmin, sound.xmax, len(mono), lambda first, stop: mono[first:stop], _BLOCK_SIZE)
-        return audio.mixed_from(partial(cls.from_praat, sound), len(values)) if differ else audio
+        mono = _mix(values, weights, start_s=start_s, sr=sr)
+        audio = cls(sr, start_s, end_s, len(mono), lambda first, stop: mono[first:stop], _BLOCK_SIZE)
+        return audio.mixed_from(partial(cls.from_values, values, sr, start_s, end_s), len(values)) if differ else audio
 
     def mixed_from(self, open_channel: Callable[..., "Audio"], count: int) -> "Audio":
         return replace(self, channels=lambda: [open_channel(channel=number) for number in range(1, count + 1)])
@@ -64,11 +71,20 @@ class Audio:
         if not channel or channel > len(channels):
             return self
         own = channels[channel - 1]
-        return replace(own, start_s=self.start_s, end_s=self.end_s, late_s=self.late_s, path=self.path)
+        version = self.version and (*self.version, channel)
+        return replace(own, start_s=self.start_s, end_s=self.end_s, late_s=self.late_s, path=self.path, version=version)
 
     def on_clock_of(self, grid: Span) -> "Audio":
         shift_s = clock_shift_s(self, grid)
         return replace(self, start_s=self.start_s + shift_s, end_s=self.end_s + shift_s) if shift_s else self
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Empty unless it is a file's. Some samples count too, since a file's times may be coarse, or copied."""
+        if not self.version:
+            return ()
+        some = self.read(0, min(self.sample_count, _IDENTIFYING))[::_IDENTIFYING_STEP]
+        return *self.version, crc32(some.tobytes())
 
     def blocks(self) -> Iterator[Samples]:
         """The whole sound in consecutive pieces, afresh on each call. Do not write into them."""
@@ -88,12 +104,22 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
 
     In a long file, a fault in the samples shows only when they are read.
     """
-    file = open_sound(Path(path).absolute())
+    absolute = Path(path).absolute()
+    version: tuple[object, ...] = ()
+    with suppress(OSError):  # before the file is read, in case it changes meanwhile
+        status = absolute.stat()
+        version = (str(absolute), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, channel)
+    return replace(_audio_of(open_sound(absolute), channel), path=Path(path), version=version)
+
+
+def _audio_of(file: parselmouth.Sound | OpenFile, channel: int | None = None) -> Audio:
     if isinstance(file, parselmouth.Sound):
-        return replace(Audio.from_praat(file, channel=channel), path=Path(path))
+        return Audio.from_praat(file, channel=channel)
     sr = _checked_rate(file.rate_hz, file.sample_count)
     if file.sample_count <= file.block_size:
-        return replace(Audio.from_praat(file.whole(), channel=channel), late_s=file.late_s, path=Path(path))
+        values = file.whole()
+        audio = Audio.from_values(values, sr, 0.0, values.shape[1] / sr, channel=channel)
+        return replace(audio, late_s=file.late_s) if file.late_s else audio
     weights, differ = _weights(file.channel_count, channel, lambda: _probe_covariance(file))
 
     def read(first: int, stop: int) -> Samples:
@@ -103,10 +129,8 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
             mono[at - first :][: file.block_size] = _mix(values, weights, start_s=at / sr, sr=sr)
         return mono
 
-    audio = Audio(
-        sr, 0.0, file.sample_count / sr, file.sample_count, read, file.block_size, file.late_s, path=Path(path)
-    )
-    return audio.mixed_from(partial(open_audio, path), file.channel_count) if differ else audio
+    audio = Audio(sr, 0.0, file.sample_count / sr, file.sample_count, read, file.block_size, file.late_s)
+    return audio.mixed_from(partial(_audio_of, file), file.channel_count) if differ else audio
 
 
 def clock_shift_s(sound: Span, grid: Span) -> float:
@@ -175,7 +199,7 @@ def _covariance(pieces: Iterable[Channels]) -> Channels:
         return np.sum([np.einsum("is,js->ij", piece, piece) for piece in centred], axis=0)
 
 
-def _probe_covariance(file: SoundFile | FlacFile) -> Channels:
+def _probe_covariance(file: OpenFile) -> Channels:
     """From excerpts spread over the file, so that it need not be decoded twice, unless they are all silent."""
     count, size = file.sample_count, file.block_size
     probed = _covariance(
@@ -187,7 +211,8 @@ def _probe_covariance(file: SoundFile | FlacFile) -> Channels:
 def _mix(values: Channels, weights: Channels, *, start_s: float, sr: float) -> Samples:
     used = np.flatnonzero(weights)
     with np.errstate(all="ignore"):
-        mono = (values[used[0]] if len(used) == 1 else np.einsum("c,cs->s", weights, values)).astype(np.float32)
+        mixed = values[used[0]] if len(used) == 1 else np.einsum("c,cs->s", weights, values)
+        mono = mixed.astype(np.float32, copy=False)
     if not (is_finite := np.isfinite(mono)).all():
         raise DualGlobError(
             f"the sound has a sample that is NaN or infinite at {start_s + is_finite.argmin() / sr:.3f} s. "

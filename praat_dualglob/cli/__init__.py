@@ -12,6 +12,7 @@ import typer
 
 from praat_dualglob import __version__
 from praat_dualglob.errors import DualGlobError, check_system
+from praat_dualglob.workers import tune_process
 
 # Each is a module here whose `command` is a function, or a typer.Typer of subcommands. --help keeps this order.
 COMMANDS = [
@@ -65,6 +66,7 @@ def _app(names: Sequence[str]) -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. An error that a command lets through ends it with status 2."""
     if arguments is None:
+        tune_process()
         atexit.register(gc.freeze)  # or the exit would search all that numba and torch have made for garbage
     words = sys.argv[1:] if arguments is None else list(arguments)
     for stream in (sys.stdout, sys.stderr):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from praat_dualglob.contours.cleaning import CleanPitch, clean_pitch, to_hertz, to_semitones
-from praat_dualglob.contours.warping import warped_contours
+from praat_dualglob.contours.warping import CHANNELS, warped_contours
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.utterance import AP, SpeakerRange, Utterance
 
@@ -44,7 +44,7 @@ class ContourSettings:
 
     @property
     def channels(self) -> int:
-        return 1 if self.padded else 20
+        return 1 if self.padded else CHANNELS
 
 
 def histogram_of(pitch_st: NDArray[np.floating]) -> NDArray[np.int64]:

@@ -1,13 +1,12 @@
-"""The rows of the five tables for one speaker in one recording. docs/export.md defines each column."""
+"""The rows of the five tables for one speaker in one recording. docs/tiers.md defines each column."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby, pairwise
 from math import isfinite, log10, nan
-from statistics import median
-
-import numpy as np
+from statistics import fmean, median
 
 from praat_dualglob.contours.cleaning import CleanPitch, pitch_at, to_hertz
 from praat_dualglob.export.units import Word
@@ -58,6 +57,7 @@ class Speech:
     utterance: Utterance
     clean: CleanPitch
     words: Sequence[Word]
+    edge_chances: Sequence[float]
     vowels_s: Mapping[Item, float]
     ap_rows: Sequence[list[Cell]]
     first_word: int
@@ -65,16 +65,19 @@ class Speech:
     def keys(self, ap: int) -> list[Cell]:
         return [self.ap_rows[ap][at] for at in _KEY_PLACES]
 
-    def pitch_st(self, span: Span) -> np.ndarray:
-        pitch_st = self.clean.pitch_st[self.utterance.track.frames(span.start_s, span.end_s)]
-        return pitch_st[np.isfinite(pitch_st)]
+    @cached_property
+    def _frames(self) -> tuple[list[float], list[float]]:
+        """Pitch and power. For the few frames of a syllable, lists are quicker than arrays."""
+        return self.clean.pitch_st.tolist(), (10 ** (self.utterance.track.intensity_db.astype(float) / 10)).tolist()
+
+    def pitch_st(self, span: Span) -> list[float]:
+        return list(filter(isfinite, self._frames[0][self.utterance.track.frames(span.start_s, span.end_s)]))
 
     def sound(self, span: Span) -> list[Cell]:
-        track, pitch_st = self.utterance.track, self.pitch_st(span)
-        f0_hz = to_hertz([pitch_st.mean(), pitch_st.min(), pitch_st.max()]).tolist() if len(pitch_st) else [nan] * 3
-        power = 10 ** (track.intensity_db[track.frames(span.start_s, span.end_s)].astype(float) / 10)
-        intensity_db = 10 * log10(power.mean()) + _FULL_SCALE_DB if power.any() else nan
-        return [number(each, 1) for each in (*f0_hz, intensity_db)]
+        pitch_st, power = self.pitch_st(span), self._frames[1][self.utterance.track.frames(span.start_s, span.end_s)]
+        heights_st = (fmean(pitch_st), min(pitch_st), max(pitch_st)) if pitch_st else (nan,) * 3
+        intensity_db = 10 * log10(fmean(power)) + _FULL_SCALE_DB if any(power) else nan
+        return [number(each, 1) for each in (*to_hertz(heights_st).tolist(), intensity_db)]
 
 
 _KEY_PLACES = [columns().index(key) for key in KEYS]
@@ -105,7 +108,7 @@ def ap_rows(speech: Speech) -> Iterator[Measured]:
         first = ends[ip - 1] if ip else 0
         spoken = speech.clean.spoken(ap) if ap.syllables else ap
         pitch_st = speech.pitch_st(spoken)
-        lowest_st, peak_st = (float(pitch_st.min()), float(pitch_st.max())) if len(pitch_st) else (nan, nan)
+        lowest_st, peak_st = (min(pitch_st), max(pitch_st)) if pitch_st else (nan, nan)
         before_boundary = ap.pattern[:-1] if ap.boundary_tone else ap.pattern
         yield (
             ap,
@@ -127,8 +130,8 @@ def ap_rows(speech: Speech) -> Iterator[Measured]:
 def word_rows(speech: Speech) -> Iterator[Measured]:
     pauses_s = _pauses_s([word.span for word in speech.words])
     for at, word in enumerate(speech.words):
-        span, chance = word.span, word.edge_chance
-        sureness = None if chance is None else chance if word.break_index > 1 else 1 - chance
+        span, chance = word.span, speech.edge_chances[at]
+        sureness = chance if word.break_index > 1 else 1 - chance
         yield (
             span,
             [

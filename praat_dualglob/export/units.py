@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from math import nan
 
 from praat_dualglob.alignment.hearing import Heard
 from praat_dualglob.alignment.words import AlignedWord, align_inside
@@ -22,13 +23,12 @@ from praat_dualglob.utterance import AP, Utterance
 
 @dataclass(frozen=True)
 class Word:
-    """`break_index` is K-ToBI's, after the word. `edge_chance` is the model's for an AP's ending there."""
+    """`break_index` is K-ToBI's, after the word."""
 
     ap: int  # counted from 0 in the utterance
     span: Item
     syllables: tuple[Item, ...]
     break_index: int
-    edge_chance: float | None = None
 
 
 def settled(utterance: Utterance) -> tuple[Utterance, CleanPitch]:
@@ -52,7 +52,7 @@ def settled(utterance: Utterance) -> tuple[Utterance, CleanPitch]:
     ), clean
 
 
-def words_of(utterance: Utterance, layers: Layers, phraser: Phraser | None) -> list[Word]:
+def words_of(utterance: Utterance, layers: Layers) -> list[Word]:
     words = []
     for number, ap in enumerate(utterance.aps):
         spans, syllables = layers.words_in(ap), Spoken(ap.syllables)
@@ -60,18 +60,23 @@ def words_of(utterance: Utterance, layers: Layers, phraser: Phraser | None) -> l
         words += [
             Word(number, span, tuple(syllables.within(span)), at) for span, at in zip(spans, indices, strict=True)
         ]
+    return words
+
+
+def edge_chances(utterance: Utterance, words: Sequence[Word], phraser: Phraser | None) -> list[float]:
+    """The model's, for an AP's ending after each word; NaN where it cannot say."""
     if not phraser or not all(word.syllables for word in words):
-        return words
+        return [nan] * len(words)
     units = tuple(AP(*word.span, word.syllables) for word in words)
     junctures = find_junctures(replace(utterance, aps=(), words=units))
     ends_s = [word.end_s for word in junctures.words]
     chances = dict(zip(ends_s, [*phraser.edge_chances(junctures).tolist(), 1.0], strict=True))
-    return [replace(word, edge_chance=chances.get(word.span.end_s, 0.0)) for word in words]
+    return [chances.get(word.span.end_s, 0.0) for word in words]
 
 
-def vowel_starts_s(words: Sequence[Word], phones: Syllabifier, heard: Callable[[], Heard]) -> dict[Item, float]:
-    """For each syllable: from the tier of phones or, where that has no vowel, from the aligner."""
-    starts_s: dict[Item, float] = {}
+def vowel_starts_s(words: Sequence[Word], phones: Syllabifier, heard: Callable[[], Heard]) -> list[float]:
+    """For each of the words' syllables: from the tier of phones or, where that has no vowel, the aligner; or NaN."""
+    starts_s = []
     for word in words:
         found = [phones.vowel_start_s(syllable) for syllable in word.syllables]
         if None in found:
@@ -80,7 +85,7 @@ def vowel_starts_s(words: Sequence[Word], phones: Syllabifier, heard: Callable[[
                 own_s if own_s is not None else aligned_s
                 for own_s, aligned_s in zip(found, _aligned_starts_s(word.syllables, aligned), strict=True)
             ]
-        starts_s |= {each: at_s for each, at_s in zip(word.syllables, found, strict=True) if at_s is not None}
+        starts_s += [nan if at_s is None else at_s for at_s in found]
     return starts_s
 
 

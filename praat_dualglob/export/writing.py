@@ -1,21 +1,24 @@
 """From an annotated corpus to a folder of tables and transcriptions. No TextGrid of the corpus is changed."""
 
 import os
-import pickle
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from math import log2
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from praat_dualglob.compiling import Doubles
+from praat_dualglob.contours.cleaning import to_semitones
 from praat_dualglob.contours.inputs import pooled_medians_st
 from praat_dualglob.corpus.discovery import NO_GRID, Recording, find_recordings
 from praat_dualglob.corpus.folders import mark_output
 from praat_dualglob.errors import DualGlobError, Problem, UsageError
 from praat_dualglob.export.recording import Part, Wish, export_recording
-from praat_dualglob.export.tables import COLUMNS, KEYS, number
+from praat_dualglob.export.tables import COLUMNS, KEYS
 from praat_dualglob.provenance.recall import recall, recalled_line, settings_behind
 from praat_dualglob.runner import map_corpus, workers_for
 from praat_dualglob.settings import Settings
@@ -27,6 +30,15 @@ from praat_dualglob.textgrid.grid import MAX_GRID_MB
 from praat_dualglob.workers import Progress, unwatched
 
 _LEDGER = ".dualglob-transcriptions"
+_GAP = "\0\1"  # No TextGrid or file name holds a null.
+
+
+class _Packed(NamedTuple):
+    """A file's part of a table, compressed, with a `_GAP` for each `st`; and that pitch, by runs of one speaker."""
+
+    text: bytes
+    pitch_st: Doubles
+    speakers: list[tuple[str, int]]
 
 
 @dataclass
@@ -63,7 +75,7 @@ def write_export(
     behind = {folder: settings_behind(folder, settings) for folder in {each.grid_path.parent for each in recordings}}
 
     histograms = []
-    packed: dict[str, list[bytes]] = {name: [] for name in COLUMNS}
+    packed: dict[str, list[_Packed]] = {name: [] for name in COLUMNS}
     transcriptions = {}
     with workers_for(recordings, jobs) as workers:
         results = map_corpus(
@@ -92,7 +104,7 @@ def write_export(
     medians_st = pooled_medians_st(histograms)
     variables = wish.study.columns(recordings[0], {column for own in COLUMNS.values() for column in own})
     for name, path in export.tables.items():
-        parts = (_finished(each, medians_st if COLUMNS[name][-1] == "st" else None) for each in packed[name])
+        parts = (_finished(each, medians_st) for each in packed.pop(name))
         if remark := write_table(path, [*COLUMNS[name], *variables], parts):
             export.notes.append(Problem(path.name, "backed up", remark))
     if wish.ktobi:
@@ -100,19 +112,28 @@ def write_export(
     return export
 
 
-def _packed_part(recording: Recording, *how: Any) -> tuple[Part, int, dict[str, bytes]]:
+def _packed_part(recording: Recording, *how: Any) -> tuple[Part, int, dict[str, _Packed]]:
     """As objects, the rows of a large corpus would fill gigabytes while they wait for each speaker's median."""
     part = export_recording(recording, *how)
-    rows, part.rows = part.rows, {}
-    return part, len(rows["aps"]), {name: zlib.compress(pickle.dumps(own), 1) for name, own in rows.items()}
+    tables, part.rows, packed = part.rows, {}, {}
+    for name, rows in tables.items():
+        heard = [cells for cells, _ in rows if cells[-1]] if COLUMNS[name][-1] == "st" else []
+        pitch_st = to_semitones(np.array([cells[-1] for cells in heard], float))
+        if COLUMNS[name][-1] == "st":
+            rows = [([*cells, _GAP if cells[-1] else None], variables) for cells, variables in rows]
+        text = csv_bytes(cells + variables for cells, variables in rows)
+        speakers = [(str(speaker), len(list(own))) for speaker, own in groupby(cells[1] for cells in heard)]
+        packed[name] = _Packed(zlib.compress(text, 1), pitch_st, speakers)
+    return part, len(tables["aps"]), packed
 
 
-def _finished(packed: bytes, medians_st: Mapping[str, float] | None) -> bytes:
-    rows = pickle.loads(zlib.decompress(packed))
-    if medians_st is not None:
-        for cells, _ in rows:
-            cells.append(cells[-1] and number(12 * log2(cells[-1] / 100) - medians_st[cells[1]], 2))
-    return csv_bytes(cells + variables for cells, variables in rows)
+def _finished(packed: _Packed, medians_st: Mapping[str, float]) -> bytes:
+    text = zlib.decompress(packed.text)
+    if not packed.speakers:
+        return text
+    speakers, counts = zip(*packed.speakers, strict=True)
+    pitch_st = (packed.pitch_st - np.repeat([medians_st[each] for each in speakers], counts)).round(2) + 0.0
+    return text.replace(b"%", b"%%").replace(_GAP.encode(), b"%r") % tuple(pitch_st.tolist())
 
 
 def _write_transcriptions(out: Path, transcriptions: Mapping[str, bytes]) -> Iterator[Problem]:

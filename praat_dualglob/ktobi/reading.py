@@ -12,33 +12,30 @@ UNKNOWN_SPEECH = "\ufffc"  # stands for speech whose words the transcript does n
 _NOISES = "웃음|웃음 ?소리|기침|잡음|소음|휴지|침묵|묵음|한숨|숨소리|박수|박수 ?소리|음악|laughs?|laughter|noise|music"
 _UNKNOWN = f" {UNKNOWN_SPEECH} "
 # Transcribers' marks, and what was said there. The rules apply in this order.
-_MARKS = [
-    (re.compile(pattern, re.IGNORECASE), said)
-    for pattern, said in (
-        # Seoul Corpus: a word said while laughing or in noise; an interviewer; speech that is unclear or withheld.
-        (r"<(?:laugh|noise|vocnoise)-([^<>]+)>", r"\1"),
-        (r"<(?:iver|unknown|private\.info)\b[^<>]*>", _UNKNOWN),
-        # MFA: unknown and cut-off words.
-        (r"[<\[](?:unk|cutoff|hes|bracketed)\b[^<>\[\]]*[>\]]", _UNKNOWN),
-        # KsponSpeech and AI-Hub: (spelling)/(pronunciation); unclear speech; breath, laughter, overlap and noise;
-        # the marks after a filler, a repetition and a doubtful word.
-        (r"\([^()]*\)/\(([^()]*)\)", r"\1"),
-        (r"(?<!\S)u/(?![a-z])", _UNKNOWN),
-        (r"(?<!\S)[blon]/(?![a-z])", " "),
-        (r"(?<=[가-힣])[/+*](?!\w)", ""),
-        # National Institute of Korean Language: unclear speech, a best guess, a withheld name, a cut-off word.
-        (r"\(\(x*\)\)", _UNKNOWN),
-        (r"\(\(([^()]*)\)\)", r"\1"),
-        (r"&[a-z][a-z-]+\d*&", _UNKNOWN),
-        (r"(?<!\S)-([가-힣]+)-(?!\S)", r"\1"),
-        # Whisper and subtitles: [음악], (웃음). Other tags: <SIL>, <i>, {laughing}; but [학교] is a word.
-        (rf"[\[{{](?:[^\[\]{{}}가-힣]*|[^\[\]{{}}]*(?:{_NOISES}|소리)[^\[\]{{}}]*)[\]}}]|[(<](?:{_NOISES})[)>]", " "),
-        (r"[\[{]([^\[\]{}]*)[\]}]", r"\1"),
-        (r"<[^<>가-힣]*>", ""),
-        # A gloss on a word is not read out: 학교(學校)에서.
-        (r"(?<=\w)\([^()]*\)", ""),
-    )
-]
+_MARKS = (
+    # Seoul Corpus: a word said while laughing or in noise; an interviewer; speech that is unclear or withheld.
+    (r"<(?:laugh|noise|vocnoise)-([^<>]+)>", r"\1"),
+    (r"<(?:iver|unknown|private\.info)\b[^<>]*>", _UNKNOWN),
+    # MFA: unknown and cut-off words.
+    (r"[<\[](?:unk|cutoff|hes|bracketed)\b[^<>\[\]]*[>\]]", _UNKNOWN),
+    # KsponSpeech and AI-Hub: (spelling)/(pronunciation); unclear speech; breath, laughter, overlap and noise;
+    # the marks after a filler, a repetition and a doubtful word.
+    (r"\([^()]*\)/\(([^()]*)\)", r"\1"),
+    (r"(?<!\S)u/(?![a-z])", _UNKNOWN),
+    (r"(?<!\S)[blon]/(?![a-z])", " "),
+    (r"(?<=[가-힣])[/+*](?!\w)", ""),
+    # National Institute of Korean Language: unclear speech, a best guess, a withheld name, a cut-off word.
+    (r"\(\(x*\)\)", _UNKNOWN),
+    (r"\(\(([^()]*)\)\)", r"\1"),
+    (r"&[a-z][a-z-]+\d*&", _UNKNOWN),
+    (r"(?<!\S)-([가-힣]+)-(?!\S)", r"\1"),
+    # Whisper and subtitles: [음악], (웃음). Other tags: <SIL>, <i>, {laughing}; but [학교] is a word.
+    (rf"[\[{{](?:[^\[\]{{}}가-힣]*|[^\[\]{{}}]*(?:{_NOISES}|소리)[^\[\]{{}}]*)[\]}}]|[(<](?:{_NOISES})[)>]", " "),
+    (r"[\[{]([^\[\]{}]*)[\]}]", r"\1"),
+    (r"<[^<>가-힣]*>", ""),
+    # A gloss on a word is not read out: 학교(學校)에서.
+    (r"(?<=\w)\([^()]*\)", ""),
+)
 
 _MARK_LETTER = re.compile(r"[-<(\[{/+*&]")
 
@@ -89,7 +86,7 @@ def without_marks(text: str) -> str:
     """`text` less its transcriber's marks, with UNKNOWN_SPEECH where they tell of speech but not of its words."""
     text = unicodedata.normalize("NFC", text)
     for mark, said in _MARKS if _MARK_LETTER.search(text) else ():
-        text = mark.sub(said, text)
+        text = re.sub(mark, said, text, flags=re.IGNORECASE)
     return text.strip()
 
 

@@ -103,7 +103,6 @@ def _phraser(arrays: dict[str, Any]) -> Phraser | None:
     phraser = Phraser(**arrays)
     if phraser.feature.max() >= MEASURES or phraser.values.shape != (len(phraser.children), 1):
         raise ValueError("the phraser does not fit its input")
-    phraser.leaves(np.zeros((1, MEASURES), np.float32))
     return phraser
 
 

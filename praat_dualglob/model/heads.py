@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from praat_dualglob.compiling import Doubles, kernel
+
 Features = NDArray[np.float32]
+Nodes = NDArray[np.int32]
 NEVER = -30.0  # the log score of a class that the training data lacked
 
 
@@ -23,27 +26,46 @@ class LinearHead:
 class TreeHead:
     """The nodes of all trees, end to end. Children follow their parents; a leaf is its own child."""
 
-    roots: NDArray[np.int32]
-    feature: NDArray[np.int32]
-    threshold: NDArray[np.float64]
-    children: NDArray[np.int32]  # (nodes, 2): at or below the threshold, above it
+    roots: Nodes
+    feature: Nodes
+    threshold: Doubles
+    children: Nodes  # (nodes, 2): at or below the threshold, above it
     values: Features  # (nodes, outputs)
 
     def __post_init__(self) -> None:
-        nodes = np.arange(len(self.children))[:, None]
-        if ((self.children < nodes) | (self.children >= len(nodes))).any():
+        """The kernel checks no bounds, and a model file may be damaged."""
+        count = len(self.children)
+        shapes = self.children.shape, self.feature.shape, self.threshold.shape, self.roots.ndim, len(self.values)
+        indices = self.roots, self.feature, self.children
+        if shapes != ((count, 2), (count,), (count,), 1, count) or any(each.dtype.kind != "i" for each in indices):
+            raise ValueError("the trees' arrays do not match")
+        lowest, highest = min(self.roots.min(), self.feature.min()), max(self.roots.max(), self.children.max())
+        if lowest < 0 or highest >= count or (self.children < np.arange(count)[:, None]).any():
             raise ValueError("the trees do not lead to leaves")
 
-    def leaves(self, features: Features) -> NDArray[np.int32]:
+    def leaves(self, features: Features) -> Nodes:
         """The leaf that each row reaches in each tree."""
-        rows = np.arange(len(features))[:, None]
-        nodes = np.broadcast_to(self.roots, (len(features), len(self.roots)))
-        while True:
-            above = features[rows, self.feature[nodes]] > self.threshold[nodes]
-            following = self.children[nodes, above.astype(np.intp)]
-            if np.array_equal(following, nodes):
-                return following
-            nodes = following
+        if self.feature.max() >= features.shape[1]:
+            raise ValueError("the trees do not fit their input")
+        found = np.empty((len(features), len(self.roots)), np.int32)
+        _descend(np.ascontiguousarray(features), self.roots, self.feature, self.threshold, self.children, found)
+        return found
+
+
+@kernel
+def _descend(
+    features: Features, roots: Nodes, feature: Nodes, threshold: Doubles, children: Nodes, found: Nodes
+) -> None:
+    for tree in range(len(roots)):
+        for row in range(len(features)):
+            found[row, tree] = roots[tree]
+        is_moving = True
+        while is_moving:  # All rows take a step together, so that the processor need not guess at any branch.
+            is_moving = False
+            for row in range(len(features)):
+                node = found[row, tree]
+                found[row, tree] = children[node, 1 if features[row, feature[node]] > threshold[node] else 0]
+                is_moving |= found[row, tree] != node
 
 
 @dataclass(frozen=True)

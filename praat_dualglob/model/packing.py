@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor, nn
+
+from praat_dualglob.toom_cook import transforms
 
 # A product is taken as a 1x1 convolution over this many rows, the fewest for which PyTorch uses oneDNN on one
 # thread. On AMD processors that is twice as fast as its matrix product.
@@ -13,10 +14,7 @@ _ROWS = 16
 # Toom-Cook (Winograd) convolution: 3 outputs of a kernel of 6 from 8 products in place of 18. It pays for its
 # transforms only in layers with many weights, and bfloat16 is too coarse for it.
 _TILE, _KERNEL = 3, 6
-_POWERS = np.vstack([np.vander([0, 1, -1, 2, -2, 0.5, -0.5], 8, increasing=True), np.eye(8)[-1]])  # last, infinity
-_FROM_INPUTS = np.linalg.inv(_POWERS).T
-_FROM_KERNEL = np.vstack([_POWERS[:-1, :_KERNEL], np.eye(_KERNEL)[-1]])
-_TO_OUTPUTS = np.vstack([_POWERS[:-1, :_TILE], np.eye(_TILE)[-1]]).T
+_FROM_INPUTS, _FROM_KERNEL, _TO_OUTPUTS = transforms(_KERNEL)
 _MANY_WEIGHTS = 500_000
 
 

@@ -5,9 +5,9 @@ so each is only a tendency, which the sound can overrule.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from praat_dualglob.ktobi.hangul import letters
@@ -26,6 +26,17 @@ class Bond(IntEnum):
     AFFIX = 7
 
 
+class _Pattern:
+    """Compiled when first needed: all together take longer than labelling a sentence does."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    @cached_property
+    def fullmatch(self) -> Callable[[str], re.Match[str] | None]:
+        return re.compile(self._source).fullmatch
+
+
 def _any_of(words: str) -> str:
     return "(?:" + "|".join(words.split()) + ")"
 
@@ -39,7 +50,7 @@ _INFLECTED = "(?:.*[다요까죠고며면서지게기는은을던니나네데어
 _DO = "(?:[하한할함합해했]|[되된될됨됩돼됐]|시[키켜켰킨킬]|드[리려렸린릴립])" + _INFLECTED
 
 # Particles and endings that a tokeniser has split off. Those that are common words too are left out.
-_AFFIX = re.compile(
+_AFFIX = _Pattern(
     f"{_LONG_PARTICLE}[는도의만]?|{_SHORT_PARTICLE}|들{_PARTICLES}|[와과][는의]|[었았였겠].*|[ㄱ-ㅎᆨ-ᇂ].*|"
     + _any_of(
         """님 며 으며 고 요 던 죠 세요 면서 으면 지만 는데 습니다 습니까 어요 아요
@@ -47,40 +58,40 @@ _AFFIX = re.compile(
     )
 )
 # Endings that are words too, so that what stands before them decides.
-_ENDING_OR_WORD = re.compile(_any_of("어 아 야 지 면 게 기 다 어서 아서 니까 으니까 하고"))
-_WHOLE_WORD = re.compile(".+[은는을를]")
-_OTHER_VERB_END = re.compile(".+(?:야|구나|[는은떤]지)")
+_ENDING_OR_WORD = _Pattern(_any_of("어 아 야 지 면 게 기 다 어서 아서 니까 으니까 하고"))
+_WHOLE_WORD = _Pattern(".+[은는을를]")
+_OTHER_VERB_END = _Pattern(".+(?:야|구나|[는은떤]지)")
 _NEIGHBOURS = 6  # words on each side, among which another split shows a tokeniser's work
-_BOUND_NOUN = re.compile(
+_BOUND_NOUN = _Pattern(
     _any_of("것 거 수 줄 데 바 뿐 듯 적 리 지 척 채 만큼 대로 따름 터 때 김 편 법 중 분 쪽 뻔 만")
     + _PARTICLES
     + "|[게건걸]|겁니.*|건[가데].*|텐데.*|테[니고].*"
 )
 # Nouns that work like postpositions or suffixes.
-_RELATIONAL_NOUN = re.compile(
+_RELATIONAL_NOUN = _Pattern(
     _any_of(
         """등 중 때 때문 뿐 씨 측 간 내 외 전 후 뒤 앞 위
         밑 아래 속 안 밖 옆 사이 동안 정도 이상 이하 이내 이후 쪽 만큼 대신"""
     )
     + _PARTICLES
 )
-_POSTPOSITIONAL_VERB = re.compile("[대위통의관인비](?:해|해서|하여|한)[는도]?|따[라른]서?|같[은이]|없이")
-_COUNTER = re.compile(
+_POSTPOSITIONAL_VERB = _Pattern("[대위통의관인비](?:해|해서|하여|한)[는도]?|따[라른]서?|같[은이]|없이")
+_COUNTER = _Pattern(
     _any_of(
         """개 명 분 번 원 년 월 일 시 초 살 세 마리 권 장 잔 병
         대 채 층 호 회 차 위 점 배 달 주 시간 개월 가지 퍼센트 미터 달러"""
     )
     + f"[째간쯤씩]?{_PARTICLES}"
 )
-_NUMERAL = re.compile(
+_NUMERAL = _Pattern(
     "[0-9][0-9,.]*|[일이삼사오육칠팔구십백천만억]+|열?(?:한|두|세|네|다섯|여섯|일곱|여덟|아홉)|열|스무|몇|첫"
 )
-_DETERMINER = re.compile(_any_of("이 그 저 한 두 세 네 첫 몇 새 헌 옛 각 온 전 현 약 총 매 딴 내 제"))
-_LONG_DETERMINER = re.compile(_any_of("이런 그런 저런 어떤 무슨 어느 모든 여러 다른 아무 온갖 우리 저희"))
-_NEGATION = re.compile("안|못")
-_SHORT_ADVERB = re.compile(_any_of("잘 더 덜 다 또 꼭 좀 참 꽤 막 곧 늘 딱 푹"))
-_WH_WORD = re.compile(_any_of("왜 뭐 뭘 뭐가 누가 누구 언제 어디 어디서 어디에 어떻게 얼마나 무엇을"))
-_CONJUNCTION = re.compile(
+_DETERMINER = _Pattern(_any_of("이 그 저 한 두 세 네 첫 몇 새 헌 옛 각 온 전 현 약 총 매 딴 내 제"))
+_LONG_DETERMINER = _Pattern(_any_of("이런 그런 저런 어떤 무슨 어느 모든 여러 다른 아무 온갖 우리 저희"))
+_NEGATION = _Pattern("안|못")
+_SHORT_ADVERB = _Pattern(_any_of("잘 더 덜 다 또 꼭 좀 참 꽤 막 곧 늘 딱 푹"))
+_WH_WORD = _Pattern(_any_of("왜 뭐 뭘 뭐가 누가 누구 언제 어디 어디서 어디에 어떻게 얼마나 무엇을"))
+_CONJUNCTION = _Pattern(
     _any_of(
         """그리고 그러나 그런데 근데 그래서 그러면 그럼 그래도
         그러니까 하지만 그렇지만 따라서 또한 또는 즉 한편 게다가"""
@@ -88,14 +99,14 @@ _CONJUNCTION = re.compile(
 )
 
 # Where only syllables are known: those that seldom begin a word, and pairs that are seldom two words.
-_INNER_SYLLABLE = re.compile("[는을를은의에들님며죠요던었았였겠께럼른린랑러려르리로라래록면서게고]")
-_INNER_PAIR = re.compile(
+_INNER_SYLLABLE = _Pattern("[는을를은의에들님며죠요던었았였겠께럼른린랑러려르리로라래록면서게고]")
+_INNER_PAIR = _Pattern(
     _any_of("습니 니다 니까 으로 부터 까지 지만 는데 한테 보다 이다 이나 들이 들도 들과 에도 서도 하다 한다 는다")
 )
 
 # Auxiliary verbs, each after the ending that it needs.
 _AUXILIARIES = [
-    (re.compile(ending), re.compile(verb))
+    (_Pattern(ending), _Pattern(verb))
     for ending, verb in (
         (".+고[는도만]?", "있.*|싶.*|계[시셔셨신세십].*|말았.*"),
         (".+지[는도만를]?", "않.*|못[하한할합해했].*|[말마][고라자세십아았].*|마"),
@@ -106,16 +117,14 @@ _AUXILIARIES = [
         ("[것거듯]", "같.*|[하한합해했].*|싶.*"),
     )
 ]
-_AFTER_INFINITIVE = re.compile(
+_AFTER_INFINITIVE = _Pattern(
     "(?:[주준줄줍줘줬]|드[리려렸린릴립]|[보본볼봅봐봤]|버[리려렸린릴립]|[놓놔놨두둬뒀내낸낼냈있가간갈갑갔오온올옵와왔지진질집져졌])"
     + _INFLECTED
 )
-_LIGHT_VERB = re.compile(_DO + "|[있없같].*|아[니닌닙].*")
+_LIGHT_VERB = _Pattern(_DO + "|[있없같].*|아[니닌닙].*")
 
-_CLAUSE_END = re.compile(
-    ".+(?:[며면]|면서|지만|는데|은데|니까|므로|거나|다가|[어아해여]서|에[는도]|니다|[어아세에예]요)"
-)
-_MARKED = re.compile(".+(?:[이가은는을를의에로와과도고게]|에서|까지|부터|처럼|보다)")
+_CLAUSE_END = _Pattern(".+(?:[며면]|면서|지만|는데|은데|니까|므로|거나|다가|[어아해여]서|에[는도]|니다|[어아세에예]요)")
+_MARKED = _Pattern(".+(?:[이가은는을를의에로와과도고게]|에서|까지|부터|처럼|보다)")
 _PUNCTUATION = re.compile(r"[,.?!;:…、。]\W*$")
 _LONGEST_WORD = 20
 _EDGE_MARKS = re.compile(r"^\W+|\W+$")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from praat_dualglob.contours.cleaning import CleanPitch, clean_pitch
-from praat_dualglob.contours.warping import Integral, bridged
+from praat_dualglob.contours.means import means, melody_rows
 from praat_dualglob.ktobi.hangul import hangul_syllables, letters
 from praat_dualglob.phrasing.cues import Cues, measure_cues
 from praat_dualglob.phrasing.grammar import Bond, bonds
@@ -23,6 +23,7 @@ from praat_dualglob.utterance import AP, Utterance
 
 MEASURES = 171
 _OFFSETS = np.arange(-3, 3)  # of the syllables around a juncture; 0 is the first after it
+_EARLIER, _LATER = np.triu_indices(len(_OFFSETS), 1)
 _QUARTERS = np.linspace(0, 1, 5)
 _ONSETS = ("voiceless", "lenis", "none", "sonorant", "unknown")
 _WIDEST_MARGIN = 20
@@ -90,10 +91,8 @@ def _syllable_measures(utterance: Utterance, clean: CleanPitch, cues: Cues) -> t
     start_s, duration_s = np.array([syllable.start_s for syllable in syllables]), np.maximum(cues.duration_s, 0.001)
     heard_st = np.sort(clean.pitch_st[clean.weight > 0])
     median_st = heard_st[len(heard_st) // 2] if len(heard_st) else 0
-    trust = clean.weight + 0.02  # so that a stretch without pitch takes the bridge's height
-    filled_st = bridged(clean.pitch_st, track.step_s, median_st) - median_st
-    integral = Integral(track, np.array([filled_st * trust, trust, clean.loudness_db.clip(-40)]))
-    weighted, trusted, loudness_db = integral.means(start_s[:, None] + duration_s[:, None] * _QUARTERS)
+    quarters_s = start_s[:, None] + duration_s[:, None] * _QUARTERS
+    weighted, trusted, loudness_db = means(track, np.array(melody_rows(track, clean, median_st)), quarters_s)
     others = [
         cues.pitch_st,
         cues.lengthening,
@@ -114,10 +113,9 @@ def _movements(pitch_st: Floats) -> Floats:
     fall_st = last_peak_st - first_valley_st
     final_rise_st = last_peak_st - pitch_st[:, 1:3].reshape(len(pitch_st), -1)[:, 1:6].min(1)
     new_rise_st = peaks_st[:, 4:].max(1) - first_valley_st
-    earlier, later = np.triu_indices(len(_OFFSETS), 1)
     columns = [
         (pitch_st - late_st[:, 2, None, None]).reshape(len(pitch_st), -1),
-        late_st[:, later] - late_st[:, earlier],
+        late_st[:, _LATER] - late_st[:, _EARLIER],
         pitch_st[:, :, 3] - pitch_st[:, :, 1],
         peaks_st - valleys_st,
         np.diff(late_st, 2),
@@ -136,10 +134,10 @@ def _roughness(utterance: Utterance, clean: CleanPitch) -> Floats:
     bends_st = np.zeros(len(clean.pitch_st))
     bends_st[2:-2] = abs(clean.pitch_st[4:] - 2 * clean.pitch_st[2:-2] + clean.pitch_st[:-4])
     is_known = bends_st > 0
-    integral = Integral(utterance.track, np.array([np.where(is_known, np.sqrt(bends_st), 0), is_known + 1e-3]))
+    rows = np.array([np.where(is_known, np.sqrt(bends_st), 0), is_known + 1e-3])
     ends_s = np.array([word.end_s for word in utterance.words[:-1]])
-    total, frames = integral.means(ends_s[:, None, None] + _NEAR_AND_FAR_S)[..., 0]
-    return total / frames
+    total, frames = means(utterance.track, rows, (ends_s[:, None, None] + _NEAR_AND_FAR_S).reshape(-1, 2))
+    return (total / frames).reshape(len(ends_s), -1)
 
 
 def _distances(junctures: NDArray[np.int64], marks: NDArray[np.int64]) -> tuple[NDArray[np.int64], ...]:

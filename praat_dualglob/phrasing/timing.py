@@ -38,13 +38,11 @@ def place_in_time(
     read: Callable[[Mapping[str, Sequence[Item]]], list[Utterance]],
 ) -> tuple[Utterance, ...]:
     """A grid's speakers with their pitch, times and flags. `read` gives them anew from some voices' aligned words."""
-    utterances = _on_their_channels(utterances, audio, track_of)
-    shift_s = _decoder_shift_s(utterances, audio.late_s)
-    utterances = [_shifted(each, shift_s) for each in utterances]
+    utterances = with_tracks(utterances, audio, track_of)
 
     @lru_cache(maxsize=1)  # An hour's takes hundreds of megabytes.
     def heard(channel: int | None) -> Heard:
-        return hear(audio.only(channel).blocks(), audio.sr, start_s=audio.start_s + shift_s)
+        return hear(audio.only(channel).blocks(), audio.sr, start_s=utterances[0].track.start_s)
 
     found = {each.voice: _find_words(heard(each.channel), each.transcript) for each in utterances if each.transcript}
     words = {voice: [Item(word.start_s, word.end_s, word.text) for word in own.words] for voice, own in found.items()}
@@ -53,9 +51,10 @@ def place_in_time(
     placed = []
     for utterance in given:
         misfits: list[Span] = []
+        alignment = found.get(utterance.voice)
         if utterance.guessed_s:
-            utterance, misfits = _time_syllables(utterance, heard(utterance.channel))
-        if alignment := found.get(utterance.voice):
+            utterance, misfits = _time_syllables(utterance, heard(utterance.channel), alignment)
+        if alignment:
             misfits, unlabelled = [word for word in alignment.words if not word.fits], alignment.unlabelled
         else:
             fit = _fit(utterance, given)
@@ -67,6 +66,15 @@ def place_in_time(
             utterance = replace(utterance, words=tuple(AP(*word, ()) for word in words[utterance.voice]))
         placed.append(_with_doubts(utterance, misfits, unlabelled))
     return tuple(placed)
+
+
+def with_tracks(
+    utterances: Sequence[Utterance], audio: Audio, track_of: Callable[[Audio], PitchTrack]
+) -> list[Utterance]:
+    """Each with the pitch of their channel, on the clock of their tiers."""
+    tracked = _on_their_channels(utterances, audio, track_of)
+    shift_s = _decoder_shift_s(tracked, audio.late_s)
+    return [_shifted(each, shift_s) for each in tracked]
 
 
 def _decoder_shift_s(utterances: Sequence[Utterance], late_s: float) -> float:
@@ -145,8 +153,9 @@ def _find_words(heard: Heard, transcript: Sequence[Item]) -> Alignment:
     return Alignment(tuple(words), tuple(unlabelled))
 
 
-def _time_syllables(utterance: Utterance, heard: Heard) -> tuple[Utterance, list[Span]]:
+def _time_syllables(utterance: Utterance, heard: Heard, alignment: Alignment | None) -> tuple[Utterance, list[Span]]:
     """With the aligner's times in place of an even split, wherever the syllables can be read; and what did not fit."""
+    known = {Item(word.start_s, word.end_s, word.text): word for word in alignment.words} if alignment else {}
     units = []
     misfits: list[Span] = []
     for unit in utterance.units:
@@ -154,7 +163,8 @@ def _time_syllables(utterance: Utterance, heard: Heard) -> tuple[Utterance, list
         for run in _runs(unit.syllables, utterance.guessed_s):
             is_whole = len(run) == len(unit.syllables) and len(spoken_syllables(unit.text)) == len(run)
             text = unit.text if is_whole else "".join(syllable.text for syllable in run)
-            [found] = align_inside(heard, [Item(run[0].start_s, run[-1].end_s, text)]) if len(run) > 1 else [None]
+            span = Item(run[0].start_s, run[-1].end_s, text)
+            found = (known.get(span) or align_inside(heard, [span])[0]) if len(run) > 1 else None
             if found and len(found.syllables) == len(run):
                 run = [timed._replace(text=even.text) for timed, even in zip(found.syllables, run, strict=True)]
                 if not found.fits and all(map(hangul_syllables, (each.text for each in run))):

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from praat_dualglob.pitch.simd import LANES, Floats, load, splat, store, subroutine
+from praat_dualglob.compiling import Floats, subroutine
+from praat_dualglob.pitch.simd import LANES, load, splat, store
 
 LAG_GROUP = 4  # Lags that are summed together share their loads. `sums` holds whole groups.
 _ROWS_IN_CACHE = 256

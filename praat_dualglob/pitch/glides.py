@@ -12,24 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from praat_dualglob.compiling import Doubles, Floats, Integers, kernel, subroutine
 from praat_dualglob.pitch.difference import LAG_GROUP, fill_columns
 from praat_dualglob.pitch.excerpts import Excerpt
-from praat_dualglob.pitch.simd import (
-    LANES,
-    Doubles,
-    Floats,
-    Integers,
-    aligned,
-    at_most,
-    below,
-    first_lane,
-    kernel,
-    load,
-    minimum,
-    splat,
-    store,
-    subroutine,
-)
+from praat_dualglob.pitch.simd import LANES, aligned, at_most, below, first_lane, load, minimum, splat, store
 from praat_dualglob.pitch.strength import measure_intensity
 from praat_dualglob.pitch.track import TrackerSettings, relative_loudness
 from praat_dualglob.pitch.viterbi import Candidates, Transitions, best_f0

@@ -8,9 +8,9 @@ import numpy as np
 import parselmouth
 from numpy.typing import NDArray
 
+from praat_dualglob.compiling import Doubles
 from praat_dualglob.pitch.excerpts import Excerpt
 from praat_dualglob.pitch.glides import smoothest_f0
-from praat_dualglob.pitch.simd import Doubles
 from praat_dualglob.pitch.track import TrackerSettings
 
 _FLOORS = ((1, 0.0), (1.75, 0.02), (3, 0.06))  # in multiples of fmin; a short window finds more by chance

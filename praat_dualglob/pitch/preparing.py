@@ -9,7 +9,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from praat_dualglob.pitch.simd import LANES, Doubles, Floats, kernel, load, splat, store, whole_vectors
+from praat_dualglob.compiling import Doubles, Floats, kernel
+from praat_dualglob.pitch.simd import LANES, load, splat, store, whole_vectors
 from praat_dualglob.pitch.track import TrackerSettings
 
 _BLOCK_S = 0.1  # holds whole periods of both mains, so that each harmonic has a bin of its own

@@ -6,24 +6,20 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from praat_dualglob.compiling import Doubles, Floats, Integers, kernel, subroutine
 from praat_dualglob.pitch.difference import LAG_GROUP, normalise, sum_hops
 from praat_dualglob.pitch.excerpts import Excerpt, excerpts
 from praat_dualglob.pitch.simd import (
     LANES,
-    Doubles,
-    Floats,
-    Integers,
     aligned,
     at_most,
     below,
     first_lane,
-    kernel,
     load,
     maximum,
     minimum,
     splat,
     store,
-    subroutine,
     whole_vectors,
 )
 from praat_dualglob.pitch.track import TrackerSettings, check_settings, mono

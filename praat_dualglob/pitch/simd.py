@@ -3,8 +3,6 @@
 numba vectorises only the simplest loops, and none that takes a maximum. LLVM maps these vectors to whatever the
 processor has: AVX-512, AVX2, SSE or NEON. They add, subtract, multiply and divide with the usual operators.
 `load` and `store` count through a contiguous array as if it were flat, and check no bounds.
-
-numba renews a cached kernel only when the kernel's own file changes: after editing this one, delete `__pycache__`.
 """
 
 import math
@@ -14,33 +12,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
+
+from praat_dualglob.compiling import Floats
 
 LANES = 16
 
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-Integers = NDArray[np.int64]
-
 _IR_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _IR_INDICES = ir.VectorType(ir.IntType(32), LANES)
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile an entry point that releases the GIL, cached beside the package or else in the user's cache folder."""
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return njit(cache=True, **options)(function)
-    except RuntimeError:  # Neither folder can be written.
-        return njit(**options)(function)
-
-
-def subroutine(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call."""
-    return njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)(function)
 
 
 def whole_vectors(count: int) -> int:

@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from praat_dualglob.compiling import Floats, kernel, subroutine
 from praat_dualglob.pitch.excerpts import Excerpt
-from praat_dualglob.pitch.simd import LANES, Floats, kernel, load, splat, subroutine, total, whole_vectors
+from praat_dualglob.pitch.simd import LANES, load, splat, total, whole_vectors
 from praat_dualglob.pitch.track import TrackerSettings
 
 SILENCE_DB = -120.0

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from math import ceil
 from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from praat_dualglob.compiling import subroutine
 from praat_dualglob.errors import DualGlobError, UsageError
 
 _LOUDNESS_REACH_S = 0.2
@@ -49,11 +49,23 @@ class PitchTrack:
 
     def frames(self, start_s: float, end_s: float) -> slice:
         """The frames centred in [start_s, end_s)."""
-        first, stop = ceil((start_s - self.start_s) / self.step_s), ceil((end_s - self.start_s) / self.step_s)
-        most = len(self.f0_hz)
-        return slice(
-            0 if first < 0 else most if first > most else first, 0 if stop < 0 else most if stop > most else stop
-        )
+        origin_s, step_s, count = self.start_s, self.step_s, len(self.f0_hz)
+        return slice(frame_from(start_s - origin_s, step_s, count), frame_from(end_s - origin_s, step_s, count))
+
+
+@subroutine
+def frame_from(time_s: float, step_s: float, count: int) -> int:
+    """The first of `count` frames that is centred at or after a time, which counts from frame 0."""
+    frame = math.ceil(time_s / step_s)
+    return 0 if frame < 0 else count if frame > count else frame
+
+
+@subroutine
+def top_of(values: NDArray[np.floating], first: int, stop: int) -> float:
+    top = -math.inf
+    for frame in range(max(first, 0), min(stop, len(values))):
+        top = values[frame] if values[frame] > top else top
+    return top
 
 
 def relative_loudness(intensity_db: NDArray[np.float32], step_s: float) -> NDArray[np.float64]:

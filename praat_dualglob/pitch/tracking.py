@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
-import soxr
 from numpy.typing import NDArray
 
 from praat_dualglob.errors import UsageError
@@ -14,10 +13,9 @@ from praat_dualglob.pitch.excerpts import Excerpt, excerpts
 from praat_dualglob.pitch.glides import gliding_f0
 from praat_dualglob.pitch.preparing import pitch_band, without_echo, without_hum
 from praat_dualglob.pitch.probabilistic_yin import pyin_f0
+from praat_dualglob.pitch.resampling import LIBROSAS_BAND, LOW_BAND, in_pieces, resampled
 from praat_dualglob.pitch.strength import measure_intensity, measure_voicing
-from praat_dualglob.pitch.track import PitchTrack, TrackerSettings, check_rate, check_settings, mono
-
-_PIECE_SAMPLES = 1 << 20
+from praat_dualglob.pitch.track import PitchTrack, TrackerSettings, check_rate, check_settings
 
 
 def track_pitch(
@@ -35,11 +33,12 @@ def track_pitch(
     check_rate(sr)
     check_settings(settings)
     find_f0 = _tracker(method, settings)
-    pieces = _pieces([samples] if isinstance(samples, np.ndarray) else samples)
+    pieces = in_pieces([samples] if isinstance(samples, np.ndarray) else samples)
     if settings.follows_glides:
         pieces = _centred(pieces, sr)
+    band = LOW_BAND if settings.follows_glides else LIBROSAS_BAND  # `pitch_band` drops the top in any case.
     parts = []
-    for excerpt in excerpts(_resampled(pieces, sr, settings), settings):
+    for excerpt in excerpts(resampled(pieces, sr, settings.sr, band), settings):
         excerpt, intensity_db = _prepared(excerpt, settings)
         f0_hz = find_f0(excerpt, settings).astype(np.float32)
         voicing = measure_voicing(excerpt, f0_hz, settings)
@@ -74,33 +73,16 @@ def _prepared(excerpt: Excerpt, settings: TrackerSettings) -> tuple[Excerpt, NDA
     return replace(excerpt, samples=samples), intensity_db
 
 
-def _pieces(blocks: Iterable[NDArray[np.float32]]) -> Iterator[NDArray[np.float32]]:
-    for block in map(mono, blocks):
-        for first in range(0, len(block), _PIECE_SAMPLES):
-            yield np.ascontiguousarray(block[first : first + _PIECE_SAMPLES], np.float32)
-
-
 def _centred(pieces: Iterator[NDArray[np.float32]], sr: float) -> Iterator[NDArray[np.float32]]:
     """Take off the mean of the first second. Against the silence around a sound, a DC offset is a loud click."""
     opening = np.empty(0, np.float32)
     for piece in pieces:
-        opening = np.concatenate([opening, piece])
+        opening = np.concatenate([opening, piece]) if len(opening) else piece
         if len(opening) >= sr:
             break
+        opening = opening.copy()  # A reader may fill the same buffer again.
     if len(opening):
         with np.errstate(all="ignore"):
             offset = opening[: math.ceil(sr)].mean()
         offset = offset if math.isfinite(offset) else 0  # Excerpts report samples that are no numbers.
         yield from (piece - offset for piece in chain([opening], pieces))
-
-
-def _resampled(
-    pieces: Iterator[NDArray[np.float32]], sr: float, settings: TrackerSettings
-) -> Iterator[NDArray[np.float32]]:
-    if sr == settings.sr:
-        yield from pieces
-        return
-    # LQ dulls the top of the band, which `pitch_band` drops in any case. HQ is librosa's.
-    stream = soxr.ResampleStream(sr, settings.sr, 1, quality="LQ" if settings.follows_glides else "HQ")
-    yield from map(stream.resample_chunk, pieces)
-    yield stream.resample_chunk(np.empty(0, np.float32), last=True)

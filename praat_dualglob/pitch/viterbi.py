@@ -9,21 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from praat_dualglob.pitch.simd import (
-    LANES,
-    Doubles,
-    Floats,
-    Integers,
-    aligned,
-    kernel,
-    largest,
-    load,
-    maximum,
-    splat,
-    store,
-    subroutine,
-    whole_vectors,
-)
+from praat_dualglob.compiling import Doubles, Floats, Integers, kernel, subroutine
+from praat_dualglob.pitch.simd import LANES, aligned, largest, load, maximum, splat, store, whole_vectors
 
 UNVOICED = -1
 

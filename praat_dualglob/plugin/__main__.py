@@ -1,6 +1,5 @@
 """Answer one request from Praat: `python -m praat_dualglob.plugin STEM` reads STEM.request and writes STEM.reply."""
 
-import gc
 import os
 import sys
 import time
@@ -14,6 +13,7 @@ from praat_dualglob.plugin.forms import FOLDER_FORM, OPTIONS_FORM, option_hint
 from praat_dualglob.plugin.messages import JOB_FILES, Instruction, PartsWanted, Request, read_request, reply_bytes
 from praat_dualglob.plugin.progress import APART, reporting, start_apart
 from praat_dualglob.plugin.remembering import remember_values
+from praat_dualglob.workers import tune_process
 
 # For each action its module and function, imported only when asked for, and the form that has its options.
 _ACTIONS = {
@@ -64,7 +64,7 @@ def main(stem: Path, *, is_apart: bool) -> None:
     silence = os.open(os.devnull, os.O_WRONLY)
     os.dup2(silence, 1)
     os.dup2(silence, 2)
-    gc.set_threshold(20_000)  # The usual 700 slows the imports and the making of tiers.
+    tune_process()
     request = read_request(stem)
     if request.text("action") in _LONG and not is_apart:
         start_apart(stem)

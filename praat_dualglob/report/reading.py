@@ -13,7 +13,7 @@ from praat_dualglob.contours.inputs import histogram_of
 from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.corpus.variables import Study, label_at
 from praat_dualglob.errors import DualGlobError, Problem
-from praat_dualglob.pipeline import MISMATCH, listen, open_sound_of, read_as_it_stands, with_tracks_of
+from praat_dualglob.pipeline import MISMATCH, open_sound_of, read_as_it_stands, with_pitch
 from praat_dualglob.pitch.track import TrackerSettings
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.tiers import Item, Tier
@@ -93,9 +93,8 @@ def read_recording(
         notes.append(Problem(recording.name, NO_TEXT, message))
     sound = None
     try:
-        heard = listen(annotation, open_sound_of(recording, settings), tracker)
-        notes += [Problem(recording.name, MISMATCH, heard.note)] if heard.note else []
-        annotation = with_tracks_of(heard, annotation)
+        annotation = with_pitch(annotation, open_sound_of(recording, settings), tracker)
+        notes += [Problem(recording.name, MISMATCH, annotation.note)] if annotation.note else []
         sound = settings.channel, Item(grid.start_s, grid.end_s)
     except DualGlobError as error:
         notes.append(Problem(recording.name, error.cause, str(error)))

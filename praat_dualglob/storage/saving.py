@@ -11,8 +11,9 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from hashlib import blake2b
+from io import FileIO
 from itertools import count
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def save_grid(data: bytes, target: Path, *, expected: bytes | None) -> bool:
 
     Returns False, having touched nothing, if the target already holds these bytes.
     """
-    target = Path(os.path.realpath(target))
+    target = _real(target)
     try:
         if not _needs_writing(target, data, expected):
             return False
@@ -55,7 +56,7 @@ def write_atomically(path: Path, data: bytes) -> None:
         if path.is_char_device() or path.is_fifo():  # Such as /dev/stdout, which must not be replaced.
             path.write_bytes(data)
             return
-        target = Path(os.path.realpath(path))
+        target = _real(path)
         check_writable(target)
         with _locked(target), _staged(target, data) as temporary:
             _move_over(temporary, target)
@@ -63,9 +64,15 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise DualGlobError(f"{path} was not saved: {explain(error)}") from error
 
 
+def _real(path: Path) -> Path:
+    """A link stays a link."""
+    return Path(os.path.realpath(path)) if os.path.islink(path) else path.absolute()  # noqa: PTH114
+
+
 def _content(path: Path) -> bytes | None:
     try:
-        return path.read_bytes()
+        with FileIO(path) as file:
+            return file.readall()
     except FileNotFoundError:
         return None
 
@@ -148,12 +155,11 @@ def _staged(target: Path, data: bytes) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
     temporary = target.with_name(_TEMPORARY.format(_lock_number(target), os.urandom(7).hex()))
     try:
-        temporary.touch(0o600 if status else 0o666, exist_ok=False)
-        with temporary.open("r+b") as file:
+        with open(temporary, "xb", opener=partial(os.open, mode=0o600 if status else 0o666)) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        if temporary.read_bytes() != data:
+        if _content(temporary) != data:
             raise OSError(errno.EIO, "what was written did not read back the same")
         if status:
             _copy_access(status, temporary)
@@ -174,12 +180,18 @@ def _lock_number(target: Path) -> str:
 @contextmanager
 def _lock(number: str) -> Iterator[None]:
     """The locks lie in the user's cache, not among their files. Without one, a file is still whole."""
-    from filelock import FileLock
-
     with ExitStack() as stack:
         with suppress(OSError):
-            stack.enter_context(FileLock(cache_folder() / "locks" / number, _PATIENCE_S, poll_interval=0.002))
+            stack.enter_context(_file_lock(cache_folder(), number, os.getpid()))
         yield
+
+
+@cache
+def _file_lock(folder: Path, number: str, _process: int) -> AbstractContextManager[object]:
+    """Each thread takes it by itself, but a forked process cannot."""
+    from filelock import FileLock
+
+    return FileLock(folder / "locks" / number, _PATIENCE_S, poll_interval=0.002)
 
 
 def _locked(target: Path) -> AbstractContextManager[None]:

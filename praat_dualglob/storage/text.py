@@ -41,8 +41,8 @@ class TextForm:
 def decode(raw: bytes, usual: Sequence[str], *, encoding: str | None = None) -> tuple[str, TextForm]:
     """The text, with every line end as \\n. `encoding` takes the place of the `usual` ones, bar UTF-8 and UTF-16."""
     candidates = [*_UNICODE, codec_name(encoding)] if encoding else list(usual)
-    # No threshold: IPA and transcription symbols look like noise to the library.
-    matches = from_bytes(raw, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
+    # No threshold: IPA and transcription symbols look like noise to the library. One step: the opening tells enough.
+    matches = from_bytes(raw, steps=1, cp_isolation=candidates, threshold=math.inf, preemptive_behaviour=False)
     # An é in UTF-8 is also a rare syllable in CP949, which the library may like better.
     match = next((each for each in matches if each.encoding == "utf_8" and b"\0" not in raw), matches.best())
     if match is None:

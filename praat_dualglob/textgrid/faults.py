@@ -48,9 +48,8 @@ def check_nothing_lost(text: str, kept: Iterable[str], *, header_strings: int) -
     """`kept` holds the class and name of each tier that Praat read, and every label, all stripped."""
     pieces = _STRINGS.split(text)
     strings = [piece.replace('""', '"').strip() for piece in pieces[1::2] if piece is not None]
-    lost = Counter(strings[header_strings:])
-    lost.subtract(kept)
-    lost = +lost
+    strings, kept = strings[header_strings:], list(kept)
+    lost = {} if strings == kept else Counter(strings) - Counter(kept)
     if lost or _DECIMAL_COMMA.search(" ".join(pieces[::2])):
         label = max(lost, key=bool, default="")
         raise explain(text, f"Praat would drop or change the label {label[:40]!r}")

@@ -75,11 +75,12 @@ class Grid:
         order = _arrange(every, count, removed)
         if not order and removed:
             raise DualGlobError("a TextGrid must keep at least one tier.")
-        if added:
-            textgrid = call([self.textgrid, build_fitted(added, self.start_s, self.end_s)], "Merge")
+        textgrid = build_fitted(added, self.start_s, self.end_s) if added else self.textgrid.copy()
+        if len(removed) == count:  # Each of Praat's commands takes as long as building a sentence's tiers.
+            _rearrange(textgrid, [number - count for number in order], len(added))
         else:
-            textgrid = self.textgrid.copy()
-        _rearrange(textgrid, order, len(every))
+            textgrid = call([self.textgrid, textgrid], "Merge") if added else textgrid
+            _rearrange(textgrid, order, len(every))
         tiers = tuple(replace(every[old - 1], number=number) for number, old in enumerate(order, 1))
         if tiers == self.tiers and textgrid == self.textgrid:
             return self

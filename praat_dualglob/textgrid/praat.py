@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from unicodedata import is_normalized, normalize
 
 import parselmouth
@@ -49,23 +49,23 @@ def text_command(text: str) -> str:
 
 def parse_textgrid(data: bytes) -> parselmouth.TextGrid:
     """Praat's reading of a binary or UTF-8 TextGrid. Raises `parselmouth.PraatError`."""
-    with _scratch_file(data) as path:
-        return parselmouth.read(str(path))
+    with _scratch_file(data) as (path, _):
+        return parselmouth.read(path)
 
 
 def print_textgrid(textgrid: parselmouth.TextGrid, form: GridFormat) -> bytes:
     """The file's bytes, which Praat has read back as the same TextGrid."""
-    with _scratch_file(b"") as path:
+    with _scratch_file(b"") as (path, file):
         try:
             _prefer_utf_8()
             if form.command == LONG:  # The same, but a `call` takes as long as printing a sentence's grid.
-                textgrid.save_as_text_file(str(path))
+                textgrid.save_as_text_file(path)
             else:
-                call(textgrid, form.command, str(path))
-            is_intact = parselmouth.read(str(path)) == textgrid
+                call(textgrid, form.command, path)
+            is_intact = parselmouth.read(path) == textgrid
         except parselmouth.PraatError as error:
             raise _scratch_error("Praat could not write it") from error
-        data = path.read_bytes()
+        data = file.read()
     if not is_intact:
         raise DualGlobError("would not read back the same in its format. Save it from Praat as a text file.")
     if form.command == BINARY:
@@ -82,27 +82,23 @@ def _prefer_utf_8() -> None:
 
 
 @contextmanager
-def _scratch_file(data: bytes) -> Iterator[Path]:
+def _scratch_file(data: bytes) -> Iterator[tuple[str, BinaryIO]]:
+    """Its path, and the open file. On Linux it is in memory: ext4 takes longer over a file than Praat does."""
     try:
-        with _empty_file() as path:
-            path.write_bytes(data)
-            yield path
+        if sys.platform == "linux":
+            path = f"/proc/self/fd/{(handle := os.memfd_create('dualglob'))}"
+        else:
+            handle, path = tempfile.mkstemp(prefix="dualglob-")
+        try:
+            with os.fdopen(handle, "r+b") as file:
+                file.write(data)
+                file.flush()
+                yield path, file
+        finally:
+            if sys.platform != "linux":
+                Path(path).unlink()
     except OSError as error:
         raise _scratch_error(error.strerror) from error
-
-
-@contextmanager
-def _empty_file() -> Iterator[Path]:
-    if sys.platform == "linux":  # In memory: making and removing a file on ext4 takes longer than Praat's work on it.
-        with os.fdopen(os.memfd_create("dualglob"), "rb", buffering=0) as file:
-            yield Path(f"/proc/self/fd/{file.fileno()}")
-        return
-    handle, name = tempfile.mkstemp(prefix="dualglob-")
-    try:
-        os.close(handle)
-        yield Path(name)
-    finally:
-        Path(name).unlink()
 
 
 def _scratch_error(cause: str | None) -> DualGlobError:
@@ -129,7 +125,7 @@ def tidy(tier: Tier) -> Tier:
 
 
 def _from_view(view: Any, number: int) -> Tier:
-    items = tuple(Item(float(each.start_time), float(each.end_time), each.text) for each in view)
+    items = tuple([Item(float(each.start_time), float(each.end_time), each.text) for each in view.annotations])
     return Tier(
         view.name, items, isinstance(view, tgt.PointTier), number, (float(view.start_time), float(view.end_time))
     )
@@ -161,7 +157,7 @@ def fit(tier: Tier, start_s: float, end_s: float) -> Tier:
 
 
 def _fit_points(name: str, items: list[Item], start_s: float, end_s: float) -> list[Item]:
-    times_s = [min(max(float(item.start_s), start_s), end_s) for item in items]
+    times_s = [start_s if time_s < start_s else end_s if time_s > end_s else float(time_s) for time_s, _, _ in items]
     for before_s, after_s in pairwise(times_s):
         if not before_s < after_s:
             raise DualGlobError(f"tier {name} would have two points at {after_s:g} s, and Praat keeps one. Move one.")

@@ -21,14 +21,14 @@ from scipy import fft, signal
 from threadpoolctl import threadpool_limits
 from torch import nn
 
-from praat_dualglob.alignment.hearing import BANDS, LAYERS, STEP_S, Floats, band_powers, normalised, state_costs
+from praat_dualglob.alignment.hearing import BANDS, LAYERS, STEP_S, band_powers, normalised, state_costs
 from praat_dualglob.alignment.search import best_route
 from praat_dualglob.alignment.states import OUTPUTS, SILENCE, Chain, chain_of
 from praat_dualglob.audio.sound import open_audio
+from praat_dualglob.compiling import Floats, Integers
 from praat_dualglob.contours.cleaning import to_hertz, to_semitones
 from praat_dualglob.ktobi.hangul import hangul_syllables
 from praat_dualglob.ktobi.reading import spoken_words
-from praat_dualglob.pitch.simd import Integers
 from praat_dualglob.simulation import speech
 from praat_dualglob.simulation.script import draw_speaker
 from praat_dualglob.simulation.utterances import intone

@@ -199,7 +199,7 @@ def test_pitch_is_pooled_only_on_request_and_labels_do_not_depend_on_jobs(corpus
     assert table("alone", corpus / "s1/a.wav") == plain[:3] != pooled[:3]
     assert plain[6:] == pooled[6:]
     monkeypatch.setattr(runner, "_WORKER_COST", 1)
-    monkeypatch.setattr(runner, "_TRACK_FRAMES", 300)  # room for one track only
+    monkeypatch.setattr(runner, "_KEPT_BYTES", 9000)  # room for one file only
     assert table("workers", corpus, "--speaker", "folder", "--jobs", 2) == pooled
 
 

@@ -232,7 +232,7 @@ from praat_dualglob.cli import main
 from praat_dualglob.training import fitting
 fitting._SIMULATED_ENDINGS = 200
 assert main(sys.argv[1:]) == 0
-assert not {"parselmouth", "tgt", "librosa", "lightgbm", "numba"} & set(sys.modules)
+assert not {"parselmouth", "tgt", "librosa", "lightgbm"} & set(sys.modules)
 """
     command = ["train", table(wide()), "--out", tmp_path / "model", "--epochs", "1", "--device", "cpu"]
     subprocess.run([sys.executable, "-c", script, *command], check=True)

@@ -1,6 +1,5 @@
-"""TextGrids, clips and the pitch cache."""
+"""TextGrids and clips."""
 
-import os
 import shutil
 from dataclasses import replace
 
@@ -15,7 +14,6 @@ from praat_dualglob.model.recipe import DEFAULT, PAPER
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.grid import read_grid
 from praat_dualglob.textgrid.tiers import Item, Tier
-from praat_dualglob.training.data.cache import cached_pitch, pitch_folder, trim_cache
 from praat_dualglob.training.data.kinds import read_data
 from praat_dualglob.training.data.textgrids import COPIED, UNCHECKED
 
@@ -207,45 +205,3 @@ def test_a_clips_number_may_have_lost_its_zeros(tmp_path):
         glide(tmp_path / "clips" / name, 180, 260)
     (tmp_path / "clips" / "labels.csv").write_text("file,label\n7,LH\n8,HL\n")
     assert [each.aps[0].pattern for each in read_data(tmp_path / "clips").utterances(DEFAULT)] == ["LH", "HL"]
-
-
-def pitch_hz(path, settings=PAPER.tracker, method="pyin"):
-    return cached_pitch(path, settings, method=method, channel=None)[0].f0_hz
-
-
-def test_the_cache_serves_a_sound_again_and_never_a_changed_one(tmp_path):
-    sound = glide(tmp_path / "a.wav", 150, 150)
-    status, first = sound.stat(), pitch_hz(sound)
-    [entry] = pitch_folder().iterdir()
-    entry.chmod(0o444)
-    os.utime(entry, (0, 0))
-    np.testing.assert_array_equal(pitch_hz(shutil.copy(sound, tmp_path / "b.wav")), first)
-    assert list(pitch_folder().iterdir()) == [entry]
-    assert entry.stat().st_mtime > 0
-    entry.chmod(0o644)
-
-    glide(sound, 300, 300)
-    os.utime(sound, ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert np.nanmedian(pitch_hz(sound)) == pytest.approx(300, rel=0.01)
-    assert len(pitch_hz(sound, DEFAULT.tracker)) != len(first)
-    pitch_hz(sound, method="praat")
-    assert len(list(pitch_folder().iterdir())) == 4
-
-
-def test_a_damaged_or_closed_cache_costs_only_time(tmp_path, monkeypatch):
-    sound = glide(tmp_path / "a.wav", 150, 200)
-    expected = pitch_hz(sound)
-    [entry] = pitch_folder().iterdir()
-    entry.write_bytes(entry.read_bytes()[:-12])
-    np.testing.assert_array_equal(pitch_hz(sound), expected)
-    monkeypatch.setenv("PRAAT_DUALGLOB_CACHE", str(sound))
-    np.testing.assert_array_equal(pitch_hz(sound), expected)
-
-
-def test_the_cache_drops_what_was_used_longest_ago():
-    pitch_folder().mkdir(parents=True)
-    for age, name in enumerate(["new.f0", "middle.f0", "old.f0", "not-ours.txt"]):
-        (pitch_folder() / name).write_bytes(bytes(10_000))
-        os.utime(pitch_folder() / name, (1000 - age, 1000 - age))
-    trim_cache(limit_bytes=25_000)
-    assert {path.name for path in pitch_folder().iterdir()} == {"new.f0", "middle.f0", "not-ours.txt"}

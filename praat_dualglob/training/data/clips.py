@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from hashlib import file_digest
 from pathlib import Path, PurePosixPath
 
+from praat_dualglob.audio.sound import open_audio
 from praat_dualglob.corpus.discovery import AMBIGUOUS, NO_SOUND, Recording
 from praat_dualglob.errors import DualGlobError, Problem
+from praat_dualglob.pipeline import pitch_of
 from praat_dualglob.pitch.track import TrackerSettings
 from praat_dualglob.runner import map_corpus, workers_for
 from praat_dualglob.settings import Settings
 from praat_dualglob.storage.names import as_excel_saves, file_key, fold
 from praat_dualglob.textgrid.tiers import Item
-from praat_dualglob.training.data.cache import cached_pitch
 from praat_dualglob.training.data.labelled import CLIPS, LabelledData
 from praat_dualglob.training.data.lone import Describer, describe, lone_ap, placed, read_paths
 from praat_dualglob.training.data.sheets import Sheet
@@ -104,11 +106,13 @@ def _from_table(
 
 
 def _with_pitch(sound: Path, clip: Utterance, settings: Settings, tracker: TrackerSettings) -> list[Utterance]:
-    track, digest = cached_pitch(sound, tracker, method=settings.method, channel=settings.channel)
+    track = pitch_of(open_audio(sound, channel=settings.channel), tracker, settings.method)
     if (duration_s := len(track.f0_hz) * track.step_s) > LONGEST_CLIP_S + track.step_s:
         raise DualGlobError(
             f"the clip lasts {duration_s:.0f} s, too long for one AP. Cut it, or mark its APs in a TextGrid."
         )
     audible_s = track.times_s[track.intensity_db >= track.intensity_db.max() - _AUDIBLE_DB]
     span = Item(float(audible_s[0]) - track.step_s / 2, float(audible_s[-1]) + track.step_s / 2)
+    with sound.open("rb") as file:
+        digest = file_digest(file, "sha256").hexdigest()
     return [placed(clip, track, span, digest[:_FINGERPRINT_DIGITS])]

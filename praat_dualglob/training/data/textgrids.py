@@ -33,10 +33,9 @@ from praat_dualglob.phrasing.utterances import join_words, read_utterances
 from praat_dualglob.pipeline import Annotation, listen, open_grid, open_sound_of
 from praat_dualglob.pitch.track import TrackerSettings
 from praat_dualglob.runner import grid_cost, map_corpus, workers_for
-from praat_dualglob.settings import FROM_FILE, Settings
+from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.roles import list_tiers, no_such_tier
 from praat_dualglob.textgrid.tiers import Item, Tier, counterpart
-from praat_dualglob.training.data.cache import cached_pitch
 from praat_dualglob.training.data.labelled import CORPUS, LabelledData, Skipped
 from praat_dualglob.utterance import Label, Utterance
 from praat_dualglob.workers import Progress
@@ -258,10 +257,6 @@ def _with_pitch(
     recording: Recording, utterances: list[Utterance], settings: Settings, tracker: TrackerSettings
 ) -> list[Utterance]:
     """All of a training set is tracked alike, whatever tracker a grid's stamp names."""
-    assert recording.sound_path
     grid, own = open_grid(recording, settings)
-    track = None
-    if settings.method != FROM_FILE:
-        track, _ = cached_pitch(recording.sound_path, tracker, method=settings.method, channel=own.channel)
-    heard = listen(Annotation(grid, own, tuple(utterances)), open_sound_of(recording, own), tracker, track)
-    return list(heard.utterances)
+    annotation = Annotation(grid, replace(own, pitch=settings.method), tuple(utterances))
+    return list(listen(annotation, open_sound_of(recording, own), tracker).utterances)
