@@ -1,4 +1,4 @@
-from praat_dualglob.cli import main
+from praat_dualglob.cli import run
 
-if __name__ == "__main__":  # worker processes import this module too
-    raise SystemExit(main())
+if __name__ == "__main__":
+    run()

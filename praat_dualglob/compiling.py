@@ -1,7 +1,7 @@
 """Loops that numba compiles. It is imported when the first of them is called, so light commands do without.
 
-A kernel allocates nothing, and is given its scratch space: otherwise it takes several times as long to compile and
-to load. It checks no bounds. numba renews a cached kernel only when the kernel's own file changes, so delete
+A kernel cannot allocate, and is given its scratch space: numba's runtime would take longer to compile and load than
+the kernels do. It checks no bounds. numba renews a cached kernel only when the kernel's own file changes, so delete
 `__pycache__` after editing a subroutine that another file uses.
 """
 
@@ -43,21 +43,19 @@ def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
 def _compiled(function: Callable[..., Any]) -> Any:
     from numba import njit
     from numba.core.caching import FunctionCache
-    from numba.core.runtime import rtsys
     from numba.extending import register_jitable
 
     class QuickCache(FunctionCache):
         """numba's own readies the whole compiler, and imports scipy, before it loads anything: a third of a second."""
 
         def load_overload(self, signature: Any, context: Any) -> Any:
-            rtsys.initialize(context)
             with self._guard_against_spurious_io_errors():
                 return self._load_overload(signature, context)
 
     with _registering:
         while _unregistered:
-            register_jitable(error_model="numpy", forceinline=True)(_unregistered.pop())
-    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+            register_jitable(error_model="numpy", forceinline=True, _nrt=False)(_unregistered.pop())
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
     with suppress(RuntimeError):  # Neither folder can be written.
         compiled._cache = QuickCache(function)
     return compiled

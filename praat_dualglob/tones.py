@@ -102,7 +102,7 @@ def _place(
                 points[1, line + turn] = math.nan
         else:
             _find_turns(pitch_st, frames, first, stop, plan, line, turns, chosen, scores)
-            if kind in (_EARLY, _LATE, _BOUNDARY):  # A boundary tone has arrived where its plateau begins.
+            if kind != _INITIAL and kind != _FINAL:  # A boundary tone has arrived where its plateau begins.
                 if turns > 1:
                     after_s = origin_s + chosen[turns - 2, 0] * step_s + _APART_S
                     first = _first_after(frames, first, stop, after_s, origin_s, step_s)

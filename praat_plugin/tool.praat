@@ -13,6 +13,7 @@ procedure start
     grid = 0
     extracted = 0
     reply = 0
+    isProbing = 0
     pitchBefore = 0
     pitchAfter = 0
     # A Hangul letter keeps Praat from choosing Latin-1 for the file.
@@ -148,7 +149,10 @@ procedure handOver: .stem$
         .fields$ = "sound_start" + tab$ + string$ (.start) + newline$ + "sound_end" + tab$ + string$ (.end) + newline$
         .from = if object [grid].xmin < .end then max (object [grid].xmin, .start) else .start fi
         @saveParts: .stem$ + ".opening", {.from}, {min (.from + 30, .end)}
-        if reply
+        if isProbing and .end - .start > 30
+            @probe: .stem$ + ".parts"
+            .fields$ += probe.fields$
+        elsif reply
             .fields$ += "has_parts" + newline$
             .from# = zero# (object [reply].nrow)
             .to# = .from#
@@ -156,9 +160,26 @@ procedure handOver: .stem$
                 .from# [.row] = number (object$ [reply, .row, "start"])
                 .to# [.row] = number (object$ [reply, .row, "end"])
             endfor
-            @saveParts: .stem$ + ".parts", .from#, .to#
+            if object$ [reply, 1, "text"] = "raw"
+                selectObject: sound
+                nocheck Save as raw 32-bit little-endian file: .stem$ + ".parts"
+                .fields$ += "raw_samples" + tab$ + string$ (object [sound].nx) + newline$
+            else
+                @saveParts: .stem$ + ".parts", .from#, .to#
+            endif
         endif
     endif
+endproc
+
+# Every 499th sample and some sums, by which the tool can tell that a long Sound is still the same as its file.
+procedure probe: .path$
+    selectObject: sound
+    .info$ = Info
+    .fields$ = "sound_info" + tab$ + replace$ (.info$, newline$, tab$, 0) + newline$
+    .probes = Create Sound from formula: "probes", object [sound].ny, 0, (object [sound].nx - 1) div 499 + 1, 1,
+    ... "object [sound, row, 499 * (col - 1) + 1]"
+    nocheck Save as binary file: .path$
+    removeObject: .probes
 endproc
 
 procedure saveParts: .path$, .from#, .to#
@@ -179,8 +200,14 @@ endproc
 
 # Runs the tool, changes the grid's tiers as it says, and leaves the rest of its reply in the Table `reply`.
 procedure ask: .action$
+    isProbing = .action$ = "annotate"
     @run: .action$
+    if object$ [reply, 1, "kind"] = "probe"
+        isProbing = 1
+        @run: .action$
+    endif
     if object$ [reply, 1, "kind"] = "part"
+        isProbing = 0
         @run: .action$
     endif
     if object$ [reply, 1, "kind"] = "error"

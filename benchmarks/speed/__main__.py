@@ -3,12 +3,11 @@
     python -m benchmarks.speed [SOURCE] [--parts corpus sentence ...]
 
 SOURCE holds sentences with the tiers AP, syllable and pattern, in one folder for each speaker.
-Needs Linux, Praat, 6 GB of disk and a machine that does nothing else.
+Needs Linux, Praat, 8 GB of disk and of memory, and a machine that does nothing else.
 """
 
 import argparse
 import os
-import subprocess
 import sys
 from collections.abc import Iterable
 from itertools import chain
@@ -16,16 +15,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.speed import commands, targets
-from benchmarks.speed.corpora import Bench
-from benchmarks.speed.timing import measure
+from benchmarks.speed.corpora import Bench, with_text_only
+from benchmarks.speed.timing import Row, measure
 
 ROOT = Path(__file__).parents[2]
-TARGETS = {"corpus": targets.corpus_rows, "sentence": targets.sentence_rows, "scaling": targets.scaling_rows}
-OTHER_BENCHMARKS = {"training": ["benchmarks.training"], "review": ["benchmarks.plugin", "steps", "hour"]}
-PARTS = [*TARGETS, "commands", *OTHER_BENCHMARKS]
+TARGETS = {
+    "corpus": targets.corpus_rows,
+    "sentence": targets.sentence_rows,
+    "hour": targets.hour_rows,
+    "scaling": targets.scaling_rows,
+}
+PARTS = [*TARGETS, "commands", "windows", "trackers", "training"]
 
 
-def print_table(header: targets.Row, rows: Iterable[targets.Row]) -> None:
+def print_table(header: Row, rows: Iterable[Row]) -> None:
     for row in chain([header, ["---"] * len(header)], rows):
         print(f"| {' | '.join(row)} |", flush=True)
     print(flush=True)
@@ -40,19 +43,34 @@ def main() -> None:
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
         # As for a new user: no caches or Praat preferences, but compiled modules, as pip leaves them.
-        for name in [name for name in os.environ if name.startswith(("XDG_", "PYTHONDONTWRITEBYTECODE"))]:
+        for name in [
+            name for name in os.environ if name.startswith(("XDG_", "PRAAT_DUALGLOB", "PYTHONDONTWRITEBYTECODE"))
+        ]:
             del os.environ[name]
-        os.environ["HOME"] = folder
+        (home := Path(folder, "home")).mkdir()
+        os.environ |= {"HOME": str(home), "BROWSER": "true"}
+        parts, rounds = arguments.parts, arguments.rounds
         bench = Bench(arguments.source, Path(folder), arguments.scale)
         measure([sys.executable, "-m", "compileall", "-q", ROOT / "praat_dualglob"])
-        measure(targets.annotate(bench, bench.typical()))  # compiles the pitch kernels
-        if chosen := [rows for name, rows in TARGETS.items() if name in arguments.parts]:
-            print_table(targets.HEADER, (row for rows in chosen for row in rows(bench, arguments.rounds)))
-        if "commands" in arguments.parts:
+        for sentences in bench.typical(), list(map(with_text_only, bench.typical())):
+            measure(targets.annotate(bench, sentences))  # compiles the kernels
+        if chosen := [rows for name, rows in TARGETS.items() if name in parts]:
+            print_table(targets.HEADER, (row for rows in chosen for row in rows(bench, rounds)))
+        if "commands" in parts:
             print_table(commands.HEADER, commands.command_rows(bench))
-        for name, call in OTHER_BENCHMARKS.items():
-            if name in arguments.parts:
-                subprocess.run([sys.executable, "-m", *call], check=True)
+        # These need libraries of their own.
+        if "windows" in parts:
+            from benchmarks.speed import windows
+
+            print_table(windows.HEADER, windows.window_rows(bench))
+        if "trackers" in parts:
+            from benchmarks.speed import trackers
+
+            print_table(trackers.HEADER, trackers.tracker_rows(bench, rounds))
+        if "training" in parts:
+            from benchmarks.speed import training
+
+            print_table(training.HEADER, training.training_rows(rounds))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """Corpora of any size, made by repeating the sentences of a source corpus."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count, cycle, islice
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import parselmouth
 import soundfile
 import soxr
 
+from benchmarks.speed.timing import Command
 from praat_dualglob.corpus.discovery import find_recordings
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.grid import Grid, read_grid
@@ -18,6 +20,7 @@ from praat_dualglob.textgrid.praat import build_textgrid
 from praat_dualglob.textgrid.roles import find_tier
 from praat_dualglob.textgrid.speech import Spoken
 from praat_dualglob.textgrid.tiers import Item, Tier
+from tests.plugin.driving import Praat
 
 _LONG_RATE_HZ = 48_000
 
@@ -58,6 +61,10 @@ def with_words_only(sentence: Sentence) -> Sentence:
 def with_text_only(sentence: Sentence) -> Sentence:
     text = " ".join(item.text for item in find_tier(sentence.tiers, "AP").items)
     return replace(sentence, grid=text.encode(), suffix=".txt")
+
+
+def grid_in(corpus: Path) -> Path:
+    return next(corpus.glob("*/*.TextGrid"))
 
 
 def lasting(sentences: Sequence[Sentence], duration_s: float) -> Iterator[Sentence]:
@@ -114,6 +121,13 @@ class Bench:
         self.sentences = read_source(source, folder / "source")
         self._numbers = count()
 
+    @cached_property
+    def praat(self) -> Praat:
+        return Praat("praat", Path.home())
+
+    def in_praat(self, *lines: str) -> Command:
+        return [self.praat.program, *self.praat.trust, "--run", self.praat.script(*lines)]
+
     def fresh(self, sentences: Sequence[Sentence]) -> Path:
         """A corpus that has never been annotated. None is removed before the end, which would slow the disk."""
         return write_corpus(self.folder / f"corpus{next(self._numbers)}", sentences)
@@ -130,8 +144,9 @@ class Bench:
         short = [each for each in self.sentences if each.duration_s <= self.typical()[0].duration_s]
         return list(islice(cycle(short), round(self.scale * files)))
 
-    def recording(self, hours: float, *, words_only: bool = False) -> list[Sentence]:
+    def recording(self, hours: float, change: Callable[[Sentence], Sentence] = lambda each: each) -> list[Sentence]:
+        """One sound at 48 kHz in stereo. `change` is made to each sentence's tiers."""
         parts, sound = self.hours(hours), self.folder / f"{hours}h.wav"
         if not sound.exists():
             join_sounds(parts, sound)
-        return [joined(list(map(with_words_only, parts)) if words_only else parts, sound)]
+        return [joined(list(map(change, parts)), sound)]

@@ -1,4 +1,4 @@
-"""Whole processes, timed by the clock on the wall. Needs Linux."""
+"""Timing whole processes, which needs Linux, and functions."""
 
 import os
 import re
@@ -14,6 +14,7 @@ from statistics import median
 from threading import Event
 
 Command = list[str | Path]
+Row = tuple[str, ...]  # of a table
 
 TOOL: Command = [Path(sys.executable).with_name("praat-dualglob")]
 _LOOK_S = 0.25
@@ -21,7 +22,7 @@ _LOOK_S = 0.25
 
 @dataclass(frozen=True)
 class Cost:
-    """`peak_mb` is the sum of the peaks of the process and its workers."""
+    """`peak_mb` is the greatest sum of the peaks of the processes that ran at one time."""
 
     wall_s: float
     cpu_s: float
@@ -32,23 +33,22 @@ class Cost:
 def measure(command: Command) -> Cost:
     """Raises CalledProcessError if the command fails."""
     os.sync()  # or the corpus that was just made would be written during the run
-    has_ended, peaks_kb = Event(), {}
+    has_ended, strangers = Event(), set(os.listdir("/proc"))  # noqa: PTH208
     before, start_s = os.times(), time.perf_counter()
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process,
         ThreadPoolExecutor(1) as thread,
     ):
-        watching = thread.submit(_watch, process.pid, peaks_kb, has_ended)
+        watching = thread.submit(_peak_mb, strangers, has_ended)
         try:
             output = process.communicate()[0]
         finally:
             has_ended.set()
         wall_s, after = time.perf_counter() - start_s, os.times()
-        watching.result()
     if process.returncode:
         print(output, file=sys.stderr)
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(wall_s, sum(after[2:4]) - sum(before[2:4]), sum(peaks_kb.values()) / 1000, output)
+    return Cost(wall_s, sum(after[2:4]) - sum(before[2:4]), watching.result(), output)
 
 
 def side_by_side(rounds: int, *commands: Callable[[], Command]) -> list[Cost]:
@@ -60,12 +60,23 @@ def side_by_side(rounds: int, *commands: Callable[[], Command]) -> list[Cost]:
     ]
 
 
-def _watch(pid: int, peaks_kb: dict[str, int], has_ended: Event) -> None:
-    family = re.compile(rf"^P?Pid:\t{pid}$", re.MULTILINE)
-    strangers = set(os.listdir("/proc")) - {str(pid)}  # noqa: PTH208
+def in_turn(rounds: int, *works: Callable[[], object], clock: Callable[[], float] = time.process_time) -> list[float]:
+    """The median seconds of each function, after one round to warm up."""
+    times: list[list[float]] = [[] for _ in works]
+    for _ in range(rounds + 1):
+        for work, own in zip(works, times, strict=True):
+            start = clock()
+            work()
+            own.append(clock() - start)
+    return [median(own[1:]) for own in times]
+
+
+def _peak_mb(strangers: set[str], has_ended: Event) -> float:
+    most_kb = 0
     while not has_ended.wait(_LOOK_S):
-        for name in set(os.listdir("/proc")) - strangers:  # noqa: PTH208
+        total_kb = 0
+        for name in filter(str.isdecimal, set(os.listdir("/proc")) - strangers):  # noqa: PTH208
             with suppress(OSError):
-                status = Path("/proc", name, "status").read_text()
-                if family.search(status) and (peak := re.search(r"VmHWM:\s*(\d+)", status)):
-                    peaks_kb[name] = int(peak[1])
+                total_kb += sum(map(int, re.findall(r"VmHWM:\s*(\d+)", Path("/proc", name, "status").read_text())))
+        most_kb = max(most_kb, total_kb)
+    return most_kb / 1000

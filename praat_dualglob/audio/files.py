@@ -159,7 +159,7 @@ def _mend_header(path: Path, copy: Path, start: int) -> None:
 
 @dataclass(frozen=True)
 class WavFile:
-    """As `FlacFile`, for a WAV file of 16 bits, whose samples need no decoding: four times as fast as Praat."""
+    """As `FlacFile`, for whole numbers of 16 or 32 bits, which need no decoding: four times as fast as Praat."""
 
     path: Path
     rate_hz: float
@@ -174,13 +174,14 @@ class WavFile:
         return _BLOCK_VALUES // self.channel_count
 
     def read(self, first: int, stop: int) -> Channels:
-        values = np.empty((min(stop, self.sample_count) - first, self.channel_count), "<i2")
+        values = np.empty((min(stop, self.sample_count) - first, self.channel_count), f"<i{self.width}")
         with _opened(self.path) as file:
             file.seek(self.first_byte + first * self.channel_count * self.width)
             if file.readinto(values.data) < values.nbytes:
                 raise DualGlobError(_TRUNCATED)
         # Channels are mixed in double precision, as a Sound's are.
-        return np.multiply(values.T, 2**-15, dtype=np.float32 if self.channel_count == 1 else np.float64, order="C")
+        kind = np.float32 if self.channel_count == 1 else np.float64
+        return np.multiply(values.T, 2 ** (1 - 8 * self.width), dtype=kind, order="C")
 
     excerpt = read
 

@@ -109,10 +109,10 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
     with suppress(OSError):  # before the file is read, in case it changes meanwhile
         status = absolute.stat()
         version = (str(absolute), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, channel)
-    return replace(_audio_of(open_sound(absolute), channel), path=Path(path), version=version)
+    return replace(audio_of(open_sound(absolute), channel), path=Path(path), version=version)
 
 
-def _audio_of(file: parselmouth.Sound | OpenFile, channel: int | None = None) -> Audio:
+def audio_of(file: parselmouth.Sound | OpenFile, channel: int | None = None) -> Audio:
     if isinstance(file, parselmouth.Sound):
         return Audio.from_praat(file, channel=channel)
     sr = _checked_rate(file.rate_hz, file.sample_count)
@@ -130,7 +130,7 @@ def _audio_of(file: parselmouth.Sound | OpenFile, channel: int | None = None) ->
         return mono
 
     audio = Audio(sr, 0.0, file.sample_count / sr, file.sample_count, read, file.block_size, file.late_s)
-    return audio.mixed_from(partial(_audio_of, file), file.channel_count) if differ else audio
+    return audio.mixed_from(partial(audio_of, file), file.channel_count) if differ else audio
 
 
 def clock_shift_s(sound: Span, grid: Span) -> float:

@@ -1,12 +1,13 @@
 """The command line. Each command is a small module that parses, calls and prints."""
 
 import atexit
-import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -65,9 +66,6 @@ def _app(names: Sequence[str]) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. An error that a command lets through ends it with status 2."""
-    if arguments is None:
-        tune_process()
-        atexit.register(gc.freeze)  # or the exit would search all that numba and torch have made for garbage
     words = sys.argv[1:] if arguments is None else list(arguments)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -84,3 +82,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0
+
+
+def run() -> NoReturn:
+    """`main`, as a program. Taking numba and torch apart at its end would cost longer than labelling a sentence."""
+    status = None
+
+    @atexit.register  # The first to be registered is the last to run.
+    def leave() -> None:
+        with suppress(OSError, AttributeError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            if status is not None:
+                os._exit(status)
+
+    tune_process()
+    status = main()
+    sys.exit(status)

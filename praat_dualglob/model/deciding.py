@@ -21,6 +21,7 @@ from praat_dualglob.ktobi.flags import (
 from praat_dualglob.ktobi.hangul import expected_first_tone
 from praat_dualglob.ktobi.patterns import UNKNOWN, UNSURE_BOUNDARY, final_letter
 from praat_dualglob.model.recipe import Recipe
+from praat_dualglob.phrasing.segments import PAUSE_S
 from praat_dualglob.pitch.track import PitchTrack
 from praat_dualglob.tones import place_tones
 from praat_dualglob.utterance import AP, Prediction, SpeakerRange, Utterance
@@ -65,6 +66,7 @@ def decide(
         flags, last_flags = (*ap.flags, *shared), (TRAINED_ON,) if is_trained_on else ()
         if not is_cut_out and (sum(voiced_s) < _LEAST_PITCH_S or 2 * voiced_s.count(0) > len(voiced_s)):
             unknown = Prediction(UNKNOWN, reason="too little pitch", phrasing_confidence=phrasing)
+            ip_final = pause_s >= PAUSE_S if ap.ip_final is None else ap.ip_final  # as a reader of the tiers must judge
             decided.append(replace(ap, ip_final=ip_final, flags=flags + last_flags, prediction=unknown, tones=()))
             continue
         if ip_final and recipe.ending_weight:

@@ -14,6 +14,7 @@ from praat_dualglob.pitch.glides import smoothest_f0
 from praat_dualglob.pitch.track import TrackerSettings
 
 _FLOORS = ((1, 0.0), (1.75, 0.02), (3, 0.06))  # in multiples of fmin; a short window finds more by chance
+_CANDIDATES = 4  # for each floor, of which one is "unvoiced"
 
 
 def praat_f0(excerpt: Excerpt, settings: TrackerSettings) -> Doubles:
@@ -30,14 +31,18 @@ def praat_f0(excerpt: Excerpt, settings: TrackerSettings) -> Doubles:
 
 def _candidates(excerpt: Excerpt, settings: TrackerSettings, floor_hz: float) -> NDArray[np.void]:
     """(candidates, frames)"""
+    hop, step, count = settings.hop_length, 1, 15
+    if settings.follows_glides:  # The time goes into refining each candidate, and the prepared sound's band is narrow.
+        step, count = 2 if hop % 2 == 0 and settings.sr > 8 * settings.fmax_hz else 1, _CANDIDATES
     # Praat centres as many frames as fit, each three of the longest periods long. This much sound puts them on ours.
-    hop = settings.hop_length
-    reach = int(1.5 * settings.sr / floor_hz + hop / 4)
-    samples = excerpt.samples[excerpt.margin - reach : excerpt.margin + (excerpt.n_frames - 1) * hop + reach + 1]
-    pitch = parselmouth.Sound(samples.astype(np.float64), settings.sr).to_pitch_ac(
+    reach = int(1.5 * settings.sr / floor_hz + hop / 4) // step * step
+    samples = excerpt.samples[excerpt.margin - reach : excerpt.margin + (excerpt.n_frames - 1) * hop + reach + 1 : step]
+    pitch = parselmouth.Sound(samples.astype(np.float64), settings.sr / step).to_pitch_ac(
         time_step=settings.step_s,
         pitch_floor=floor_hz,
-        pitch_ceiling=settings.fmax_hz,
+        # A higher ceiling would raise the count, and candidates above it are found all the same.
+        pitch_ceiling=min(count * floor_hz, settings.fmax_hz),
+        max_number_of_candidates=count,
         voicing_threshold=0.7,  # Praat drops candidates under half of this, and saves the time to refine them.
     )
     return pitch.to_array()

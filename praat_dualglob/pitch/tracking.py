@@ -48,7 +48,7 @@ def track_pitch(
 
 
 def warm_up() -> None:
-    """Compile the kernels and cache them on disk, or load them if that has been done."""
+    """Compile the trackers' kernels and cache them on disk, or load them if that has been done."""
     settings = TrackerSettings(follows_glides=True)
     track_pitch(np.zeros(1, np.float32), settings.sr, settings)
 

@@ -13,8 +13,9 @@ from praat_dualglob.labels.references import find_label_tier
 from praat_dualglob.model.files import read_recipe
 from praat_dualglob.pipeline import read_annotated, speakers_pitch
 from praat_dualglob.pitch.track import PitchTrack
+from praat_dualglob.plugin.handing import handed_audio
 from praat_dualglob.plugin.messages import Instruction, Request
-from praat_dualglob.plugin.objects import handed_audio, open_recording
+from praat_dualglob.plugin.objects import open_recording
 from praat_dualglob.plugin.revising import PITCH_CONTEXT_S
 from praat_dualglob.review.steps import check_annotated
 from praat_dualglob.textgrid.grid import Grid

@@ -50,10 +50,10 @@ class Request:
 
 
 class PartsWanted(Exception):
-    """Has the script repeat its request, with these spans of the Sound."""
+    """Has the script repeat its request, with what these rows ask of the Sound."""
 
-    def __init__(self, spans_s: Sequence[tuple[float, float]]) -> None:
-        self.rows: list[Instruction] = [{"kind": "part", "start": start_s, "end": end_s} for start_s, end_s in spans_s]
+    def __init__(self, rows: list[Instruction]) -> None:
+        self.rows = rows
 
 
 def read_request(stem: Path) -> Request:

@@ -1,27 +1,23 @@
 """A Sound or LongSound with a TextGrid, as they are in Praat's memory.
 
-Saving an hour's Sound would take Praat many seconds, so it gives the opening, and other parts only when asked for.
 The TextGrid is changed step by step, so that the object and its open windows stay the same.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import parselmouth
-from parselmouth.praat import call
 from platformdirs import user_data_path
 
-from praat_dualglob.audio.sound import Audio, Samples, clock_shift_s, open_audio
 from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.flags import MISPLACED
+from praat_dualglob.ktobi.hangul import hangul_syllables
 from praat_dualglob.pipeline import annotate_grid
 from praat_dualglob.plugin.forms import OPTIONS_FORM, given_settings, option_hint
-from praat_dualglob.plugin.messages import Instruction, PartsWanted, Request, info
+from praat_dualglob.plugin.handing import ALL, handed_audio, handed_grid, handed_opening
+from praat_dualglob.plugin.messages import Instruction, Request, info
 from praat_dualglob.provenance.recall import grid_settings, recalled_line, remember_model, with_remedy
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.grid import Grid
@@ -29,78 +25,8 @@ from praat_dualglob.textgrid.praat import read_tiers
 from praat_dualglob.textgrid.tiers import Item, Tier
 from praat_dualglob.wording import count
 
-ALL = ((-np.inf, np.inf),)
-
-
 _KEY_S = 5.0
-
-
-def handed_grid(request: Request) -> Grid:
-    [textgrid] = handed(request, ".grid")
-    return Grid.from_praat(textgrid)
-
-
-def handed_opening(request: Request) -> Audio:
-    """The first channel, at least for some seconds from where the grid starts."""
-    if long_sound := request.fields.get("sound_file"):
-        return open_audio(Path(long_sound), channel=1)
-    return Audio.from_praat(handed(request, ".opening")[0], channel=1)
-
-
-def handed_audio(request: Request, grid: Grid, spans_s: Iterable[tuple[float, float]], channel: int | None) -> Audio:
-    """The sound on the grid's clock. It may be silent outside `spans_s`.
-
-    Call it before any change: the request may come again.
-    """
-    if long_sound := request.fields.get("sound_file"):
-        return open_audio(Path(long_sound), channel=channel).on_clock_of(grid)
-    start_s, end_s = float(request.text("sound_start")), float(request.text("sound_end"))
-    if "has_parts" in request.fields:
-        return _joined(handed(request, ".parts"), start_s, end_s, channel).on_clock_of(grid)
-    [opening] = handed(request, ".opening")
-    shift_s = clock_shift_s(Item(start_s, end_s, ""), grid)
-    wanted = _merged((max(left_s - shift_s, start_s), min(right_s - shift_s, end_s)) for left_s, right_s in spans_s)
-    if wanted and not (opening.xmin <= wanted[0][0] and wanted[-1][1] <= opening.xmax):
-        raise PartsWanted(wanted)
-    return _joined([opening], start_s, end_s, channel).on_clock_of(grid)
-
-
-def handed(request: Request, suffix: str) -> list[Any]:
-    try:
-        found = call("Read from file", str(request.stem.with_suffix(suffix)))
-    except parselmouth.PraatError as error:
-        raise DualGlobError(
-            "Praat could not hand over the Sound and the TextGrid. Check that both are still in the list, and that "
-            "the disk is not full."
-        ) from error
-    return found if isinstance(found, list) else [found]
-
-
-def _merged(spans_s: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
-    merged: list[tuple[float, float]] = []
-    for left_s, right_s in sorted(spans_s):
-        if merged and left_s <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(merged[-1][1], right_s)
-        elif right_s - left_s > 0.001:  # Praat cannot extract less than a sample.
-            merged.append((left_s, right_s))
-    return merged
-
-
-def _joined(sounds: list[parselmouth.Sound], start_s: float, end_s: float, channel: int | None) -> Audio:
-    parts = [(round((each.x1 - start_s) / each.dx - 0.5), Audio.from_praat(each, channel=channel)) for each in sounds]
-    some = parts[0][1]
-
-    def read(first: int, stop: int) -> Samples:
-        samples = np.zeros(stop - first, np.float32)
-        for at, part in parts:
-            left, right = max(first, at), min(stop, at + part.sample_count)
-            if left < right:
-                samples[left - first : right - first] = part.read(left - at, right - at)
-        return samples
-
-    audio = Audio(some.sr, start_s, end_s, round((end_s - start_s) * some.sr), read, some.block_size)
-    differ = any(part.channels is not tuple for _, part in parts)
-    return audio.mixed_from(partial(_joined, sounds, start_s, end_s), sounds[0].n_channels) if differ else audio
+_LEAST_HANGUL = 0.9  # of the letters beyond ASCII
 
 
 @dataclass(frozen=True)
@@ -124,8 +50,24 @@ def open_recording(request: Request) -> OpenRecording:
     opening = audio.part(start_s + 0.1, start_s + min(_KEY_S, (grid.end_s - grid.start_s) / 2))
     key = blake2b(name.encode() + opening.tobytes(), digest_size=10).hexdigest()
     file = request.text("grid_file")
+    _refuse_garbled(grid)
     settings = grid_settings(grid.tiers, Path(file) if file else None, given_settings(request))
     return OpenRecording(name, grid, settings, user_data_path("praat-dualglob", appauthor=False) / f"{key}.journal")
+
+
+def _refuse_garbled(grid: Grid) -> None:
+    """Praat reads CP949 as a Western encoding. Saving the new tiers would make that permanent."""
+    text = " ".join(item.text for tier in grid.tiers for item in tier.items)
+    if text.isascii():
+        return
+    for western in ("latin_1", "mac_roman", "cp1252"):
+        with suppress(UnicodeError):
+            meant = text.encode(western).decode("cp949")
+            if len(hangul_syllables(meant)) > _LEAST_HANGUL * sum(not each.isascii() for each in meant) > 1:
+                raise DualGlobError(
+                    "Praat has garbled this TextGrid's Hangul, because its file is in CP949 (EUC-KR). Remove it from "
+                    "the list without saving, and use the entries under New > AP tones, which read such files properly."
+                )
 
 
 def annotate_objects(request: Request) -> list[Instruction]:

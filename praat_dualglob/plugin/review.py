@@ -13,8 +13,9 @@ from praat_dualglob.errors import DualGlobError, UsageError
 from praat_dualglob.model.files import read_recipe
 from praat_dualglob.pipeline import open_grid, open_sound_of
 from praat_dualglob.pitch.track import TrackerSettings
+from praat_dualglob.plugin.handing import ALL, handed_audio, handed_grid
 from praat_dualglob.plugin.messages import Instruction, Request, info, listed
-from praat_dualglob.plugin.objects import ALL, edits_between, handed_audio, handed_grid, open_recording
+from praat_dualglob.plugin.objects import edits_between, open_recording
 from praat_dualglob.plugin.revising import PITCH_CONTEXT_S, Revision, pitch_rows, revised, revision_rows
 from praat_dualglob.plugin.steps import copy_row, menu_rows, read_choice, step_rows
 from praat_dualglob.provenance.recall import grid_settings, recall, settings_behind

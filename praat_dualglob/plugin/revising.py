@@ -14,8 +14,8 @@ from praat_dualglob.phrasing.layers import layers_of
 from praat_dualglob.pipeline import LABEL_AND_POINTS, annotate_grid, speakers_pitch
 from praat_dualglob.pitch.given import PitchPoints
 from praat_dualglob.pitch.track import TrackerSettings
+from praat_dualglob.plugin.handing import handed
 from praat_dualglob.plugin.messages import Instruction, Request
-from praat_dualglob.plugin.objects import handed
 from praat_dualglob.plugin.steps import JOIN, PITCH, SPLIT, step_rows
 from praat_dualglob.review.edges import joined, splits, with_aps
 from praat_dualglob.review.journal import key_parts

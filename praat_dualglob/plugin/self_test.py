@@ -25,4 +25,6 @@ def label_a_rise(request: Request) -> list[Instruction]:
     [answer] = annotate_grid(Audio.from_praat(sound), grid, Settings()).aps
     if answer.pattern != "LH":
         raise DualGlobError(f"a plain rise was labelled {answer.pattern}, not LH. Install praat-dualglob again.")
+    words = Grid.from_praat(build_textgrid([Tier("words", tiers[1].items)], 0, 1))
+    annotate_grid(Audio.from_praat(sound), words, Settings(phones=True))  # or a first click would wait for numba
     return []

@@ -307,3 +307,39 @@ def test_a_figure_in_semitones_over_a_spectrogram(praat, labelled, tmp_path):
         drawn = picture.read_bytes()
         assert b"F0 (st re 100 Hz)" in drawn and b"naeireun" in drawn and len(drawn) > 100_000
     assert "real Highest_pitch 22" in (praat.plugin / "form_draw.praat").read_text("utf-16")
+
+
+@pytest.mark.parametrize(
+    ("edit", "ways"),
+    [
+        ("", ["probe"]),
+        ("Set value at sample number: 1, 5000, 0.123", ["probe", "raw", "parts"]),
+        ("Reverse", ["probe", "raw", "parts"]),
+        ("Multiply: 4", ["probe", "parts"]),
+    ],
+)
+def test_a_long_sound_is_read_from_its_file_only_while_it_is_the_same(praat, corpus, tmp_path, edit, ways):
+    path, saved = corpus / WEATHER, tmp_path / "edited.Sound"
+    sound, grid = (parselmouth.read(str(path.with_suffix(suffix))) for suffix in (".wav", ".TextGrid"))
+    parselmouth.Sound.concatenate([sound] * 9).save(str(path.with_suffix(".wav")), "WAV")
+    call([grid.copy() for _ in range(9)], "Concatenate").save(str(path))
+    script = praat.plugin / "tool.praat"
+    tell = f"appendFileLine: {praat.quoted(tmp_path / 'requests')}, replace$ (.more$, newline$, tab$, 0)\n"
+    script.write_text(script.read_text().replace("    @watch: .stem$\n", f"    {tell}    @watch: .stem$\n"))
+    change = ("selectObject: sound", edit, f"Save as binary file: {praat.quoted(saved)}", "plusObject: grid")
+    praat.run(praat.opening(path), *change, praat.entry("annotate"), saving(praat, tmp_path / "out.TextGrid"))
+    marks = {"sound_info": "probe", "raw_samples": "raw", "has_parts": "parts"}
+    requests = (tmp_path / "requests").read_text("utf-16").splitlines()
+    assert [way for line in requests for mark, way in marks.items() if mark in line] == ways
+    expected = annotate_grid(open_audio(saved), read_grid(path), Settings()).grid
+    assert read_grid(tmp_path / "out.TextGrid").tiers[:-1] == expected.tiers[:-1]
+
+
+def test_a_grid_that_praat_has_garbled_is_refused_but_western_letters_are_not(praat, corpus):
+    path = corpus / WEATHER
+    grid = read_grid(path)
+    text = grid.raw.decode(grid.form.text.encoding).lstrip("\ufeff")
+    path.write_bytes(text.encode("cp949"))
+    assert "without saving" in praat.run(praat.opening(path), praat.entry("annotate"), fails=True)
+    path.write_bytes(re.sub("[가-힣]", "né", text).encode("latin_1"))
+    assert "annotated 6 APs" in praat.run(praat.opening(path), praat.entry("annotate"))

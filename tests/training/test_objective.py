@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from benchmarks.training import both_losses
+from benchmarks.speed.training import both_losses
 from praat_dualglob.errors import UsageError
 from praat_dualglob.model.encoder import choose_device
 from praat_dualglob.model.recipe import DEFAULT, PAPER

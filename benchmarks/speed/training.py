@@ -1,17 +1,12 @@
-"""Time a training epoch of the `paper` recipe on 10,093 contours against a plain PyTorch loop.
+"""A training epoch of the `paper` recipe on 10,093 contours, against a plain PyTorch loop.
 
-    python benchmarks/training.py [--threads N] [--rounds N]
-
-On the CPU both sides run in turn on the same 256 of the simulated contours, and the medians are scaled to an epoch.
-On one thread the clock is processor time, so that other work on the machine disturbs it little.
+On the CPU both sides run on one thread and the same 256 of the simulated contours, and are scaled to an epoch.
 """
 
-import argparse
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from math import ceil
-from statistics import median
 
 import numpy as np
 import torch
@@ -19,12 +14,14 @@ from joblib import Parallel, delayed
 from pytorch_optimizer import Lookahead
 from torch import Tensor, nn
 
+from benchmarks.speed.timing import Row, in_turn
 from praat_dualglob.model.recipe import PAPER, Recipe
 from praat_dualglob.training.augmentation import augment
 from praat_dualglob.training.examples import Examples, simulate_examples
 from praat_dualglob.training.loop import batch_of, train_epochs
 from praat_dualglob.training.objective import Batch, DualGlob, supcon
 
+HEADER = ("An epoch", "Plain loop", "Ours", "As fast")
 CONTOURS = 10_093
 FOLDS = 5
 PART = 4 * PAPER.training.batch_size
@@ -61,7 +58,6 @@ def check_losses(examples: Examples) -> None:
     model, batch = DualGlob(PAPER), batch_of(examples[: PAPER.training.batch_size], torch.device("cpu"))
     with torch.no_grad():
         ours, plain = both_losses(model, model, batch)
-    print(f"Loss of the same batch: {plain:.6f} in the plain loop, {ours:.6f} in ours.\n")
     torch.testing.assert_close(ours, plain, rtol=1e-5, atol=0)
 
 
@@ -89,64 +85,38 @@ def our_epoch(examples: Examples, device: torch.device, recipe: Recipe = PAPER) 
     return train_epochs(DualGlob(recipe), examples, recipe.training, device).__next__
 
 
-def seconds(epochs: list[Callable[[], object]], rounds: int, clock: Callable[[], float]) -> list[float]:
-    """The median time of each, taken in turn after one round to warm up."""
-    times: list[list[float]] = [[] for _ in epochs]
-    for _ in range(rounds + 1):
-        for epoch, own in zip(epochs, times, strict=True):
-            start = clock()
-            epoch()
-            own.append(clock() - start)
-    return [median(own[1:]) for own in times]
-
-
-def cpu_rows(examples: Examples, rounds: int, threads: int) -> None:
+def cpu_rows(examples: Examples, rounds: int) -> Iterator[Row]:
     # Evenly spread over the lengths, so that the part has as many frames for its size as the whole.
     spread = examples.contours.lengths.argsort()[(2 * np.arange(PART) + 1) * len(examples) // (2 * PART)]
     cpu, part = torch.device("cpu"), examples[spread]
-    epochs = {"CPU": our_epoch(part, cpu)}
+    epochs = {"One CPU thread": our_epoch(part, cpu)}
     if torch.cpu.get_capabilities().get("avx512_bf16"):
         mixed = replace(PAPER, training=replace(PAPER.training, bfloat16_on_cpu=True))
-        epochs["CPU, bfloat16"] = our_epoch(part, cpu, mixed)
-    clock = time.process_time if threads == 1 else time.perf_counter
+        epochs["The same with `--bfloat16`"] = our_epoch(part, cpu, mixed)
     scale = ceil(CONTOURS / PAPER.training.batch_size) * PAPER.training.batch_size / PART
-    plain_s, *ours_s = seconds([plain_epoch(part, cpu), *epochs.values()], rounds, clock)
+    plain_s, *ours_s = in_turn(rounds, plain_epoch(part, cpu), *epochs.values())
     for name, own_s in zip(epochs, ours_s, strict=True):
-        print(f"| {name} | {plain_s * scale:.0f} s | {own_s * scale:.0f} s | {plain_s / own_s:.1f}x |")
+        yield name, f"{plain_s * scale:.0f} s", f"{own_s * scale:.0f} s", f"{plain_s / own_s:.1f}x"
 
 
 def fold_seconds(examples: Examples, rounds: int) -> float:
     # Many epochs, so that the folds overlap although their processes start at different times.
-    return seconds([our_epoch(examples, torch.device("cuda"))], min(8 * rounds, 40), time.perf_counter)[0]
+    return in_turn(min(8 * rounds, 40), our_epoch(examples, torch.device("cuda")), clock=time.perf_counter)[0]
 
 
-def cuda_row(examples: Examples, rounds: int) -> None:
-    if not torch.cuda.is_available():
-        print("| CUDA, 5 folds | not measured | not measured | no CUDA device |")
-        return
+def cuda_rows(examples: Examples, rounds: int) -> Iterator[Row]:
     fold = examples[: CONTOURS * (FOLDS - 1) // FOLDS]
-    plain_s = FOLDS * seconds([plain_epoch(fold, torch.device("cuda"))], rounds, time.perf_counter)[0]
+    plain_s = FOLDS * in_turn(rounds, plain_epoch(fold, torch.device("cuda")), clock=time.perf_counter)[0]
     in_turn_s = FOLDS * fold_seconds(fold, rounds)
     together_s = max(Parallel(FOLDS)(delayed(fold_seconds)(fold, rounds) for _ in range(FOLDS)))
-    for name, own_s in (("in turn", in_turn_s), ("side by side", together_s)):
-        print(f"| CUDA, 5 folds {name} | {plain_s:.1f} s | {own_s:.1f} s | {plain_s / own_s:.1f}x |")
+    for way, own_s in (("in turn", in_turn_s), ("side by side", together_s)):
+        name = f"{torch.cuda.get_device_name()}, 5 folds {way}"
+        yield name, f"{plain_s:.1f} s", f"{own_s:.1f} s", f"{plain_s / own_s:.1f}x"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    torch.set_num_threads(arguments.threads)
+def training_rows(rounds: int) -> Iterator[Row]:
+    torch.set_num_threads(1)
     torch.manual_seed(0)
-    examples = simulate_examples(CONTOURS, PAPER, seed=0)
-    examples = examples[torch.randperm(CONTOURS).numpy()]
-    print(f"An AP fills {examples.contours.lengths.mean():.0f} of {PAPER.contour.frames} frames on average.")
+    examples = simulate_examples(CONTOURS, PAPER, seed=0)[torch.randperm(CONTOURS).numpy()]
     check_losses(examples)
-    print("| Epoch | Plain loop | Ours | Ratio |\n|---|---|---|---|")
-    cpu_rows(examples, arguments.rounds, arguments.threads)
-    cuda_row(examples, arguments.rounds)
-
-
-if __name__ == "__main__":
-    main()
+    yield from cuda_rows(examples, rounds) if torch.cuda.is_available() else cpu_rows(examples, rounds)
