@@ -1,14 +1,11 @@
-"""Synthesise a small study of questions and statements: `python examples/make_study.py NEW_FOLDER`.
-
-Each recording is a sound and its transcript, named speaker_item_condition. docs/export.md goes on from there.
-"""
+"""Synthesise the guide's study of questions and statements: `python examples/make_study.py practice`."""
 
 import sys
 from pathlib import Path
 
 from make_examples import write
 
-SPEAKERS_HZ = {"f1": 215, "f2": 195, "m1": 115, "m2": 130}
+SPEAKERS_HZ = {"kim": 215, "lee": 115, "park": 195}
 ITEMS = {
     "tree": "누나가 LHH, 나무를 LHH, 좋아해요",
     "song": "아들이 LHH, 노래를 LLH, 배우네요",
@@ -20,7 +17,7 @@ if __name__ == "__main__":
     for speaker, middle_hz in SPEAKERS_HZ.items():
         for item, sentence in ITEMS.items():
             for condition, (ending, mark) in CONDITIONS.items():
-                stem = Path(sys.argv[1], f"{speaker}_{item}_{condition}")
+                stem = Path(sys.argv[1], speaker, f"{item}_{condition}")
                 write(stem, middle_hz, f"{sentence} {ending}")
                 stem.with_suffix(".TextGrid").unlink()
                 words = [ap.split()[0] for ap in sentence.split(", ")]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from praat_dualglob.errors import DualGlobError, UsageError, check_system
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 __all__ = [
     "AccentualPhrase",
     "AnnotatedCorpus",

@@ -65,7 +65,7 @@ class Settings:
         Path, "simulated|FILE", "The model that learned from no one's speech, or one made by `train`.", "Model file"
     )
     phones: bool | None = _option(bool, "", "Also write the aligner's phones, as dg-phone.")
-    force: bool | None = _option(bool, "", "Drop people's changes to the dg- tiers, except dg-blind.")
+    force: bool | None = _option(bool, "", "Drop people's changes to the dg- tiers, except dg-blind and dg-pitch.")
     reset_settings: bool | None = _option(bool, "", "Do not use the settings that annotate recorded.")
     # The settings that nobody gave, for which a TextGrid's own stamp counts.
     open: frozenset[str] = field(default=frozenset(), compare=False)

@@ -56,7 +56,7 @@ def report_part(part: float) -> None:
 
 def tune_process() -> None:
     """For a process that is ours alone."""
-    gc.set_threshold(50_000)  # The usual 700 slows the imports and the making of tiers.
+    gc.set_threshold(200_000)  # The usual 700 slows the imports and the making of tiers.
     bytes(_KEPT_BYTES)  # Once it has freed a block this large, glibc stops handing smaller ones back after each file.
 
 

@@ -7,13 +7,17 @@ import sys
 
 import pandas as pd
 import pytest
+import soundfile
 
 from praat_dualglob import UsageError, annotate_corpus, export_corpus
 from praat_dualglob.cli import main
+from praat_dualglob.export import recording
 from praat_dualglob.labels.references import read_references
 from praat_dualglob.phrasing.utterances import read_utterances
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.grid import read_grid
+from praat_dualglob.textgrid.roles import find_tier
+from tests.annotation.recordings import edit_file, moved
 from tests.report.corpora import edit
 
 WEATHER = "woman/weather.TextGrid"
@@ -119,8 +123,8 @@ def test_transcriptions_read_back_to_the_same_labels(corpus, annotated, tmp_path
 
 def test_the_worked_study(examples, program, tmp_path):
     subprocess.run([sys.executable, examples / "make_study.py", tmp_path / "study"], check=True)
-    assert main(["annotate", str(tmp_path / "study"), "--speaker", "prefix:2"]) == 0
-    arguments = ["--out", str(tmp_path / "tables"), "--name-fields", "speaker_item_condition"]
+    assert main(["annotate", str(tmp_path / "study"), "--speaker", "folder"]) == 0
+    arguments = ["--out", str(tmp_path / "tables"), "--name-fields", "item_condition"]
     assert main(["export", str(tmp_path / "study"), *arguments]) == 0
     command = [program("Rscript"), examples / "study.R", tmp_path / "tables"]
     printed = subprocess.check_output(command, text=True, env=os.environ | {"LC_ALL": "C.UTF-8"})
@@ -132,3 +136,28 @@ def test_the_worked_study(examples, program, tmp_path):
 def test_an_accent_in_a_variable_is_not_taken_for_hangul(corpus, tmp_path):
     (tmp_path / "s.csv").write_text("speaker,home\nman,Voë Rürä-Tiçnîmä\nwoman,native\n", "utf-8")
     assert set(tables(corpus, speakers=tmp_path / "s.csv")["aps"]["home"]) == {"Voë Rürä-Tiçnîmä", "native"}
+
+
+def test_a_second_export_measures_again_only_what_has_changed(corpus, monkeypatch, tmp_path):
+    first = tables(corpus)["syllables"]
+    with monkeypatch.context() as patch:
+        patch.setattr(recording, "hear", None)
+        pd.testing.assert_frame_equal(tables(corpus)["syllables"], first)
+    syllable = find_tier(read_grid(corpus / WEATHER).tiers, "syllable").items[1]
+    edit_file(corpus / WEATHER, lambda grid: moved(grid, ["syllable"], syllable.start_s, syllable.end_s - 0.02))
+    later = tables(corpus)
+    assert not later["syllables"]["vowel_start"].equals(first["vowel_start"])
+    monkeypatch.setenv("PRAAT_DUALGLOB_CACHE", str(tmp_path / "empty"))
+    for name, table in tables(corpus).items():
+        pd.testing.assert_frame_equal(later[name], table)
+
+
+@pytest.mark.parametrize("silenced", range(6))
+def test_both_tables_count_the_same_ips_around_an_ap_without_pitch(corpus, silenced):
+    ap = find_tier(read_grid(corpus / WEATHER).tiers, "AP").items[silenced]
+    samples, sr = soundfile.read(path := (corpus / WEATHER).with_suffix(".wav"))
+    samples[round(ap.start_s * sr) : round(ap.end_s * sr)] = 0
+    soundfile.write(path, samples, sr)
+    table = annotate_corpus(path).table
+    assert table["pattern"][silenced] == "?"
+    assert list(tables(corpus, WEATHER)["aps"]["ip_id"]) == list(table["ip_id"])

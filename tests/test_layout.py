@@ -1,4 +1,4 @@
-"""Imports run downward through the table in docs/architecture.md."""
+"""Imports run downward through the table in docs/developers/architecture.md."""
 
 import ast
 import re
@@ -8,7 +8,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def test_imports_run_downward():
-    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8").split("\n## ")[0]
+    page = (ROOT / "docs/developers/architecture.md").read_text(encoding="utf-8").split("\n## ")[0]
     rows = re.findall(r"^\| (`.*?) \|", page, re.MULTILINE)
     depth = {name: number for number, row in enumerate(rows) for name in re.findall(r"`(\w+)`", row)}
     package = ROOT / "praat_dualglob"

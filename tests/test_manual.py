@@ -4,19 +4,19 @@ import csv
 import re
 import shlex
 import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from praat_dualglob import __version__
-from praat_dualglob.cli import main
+from praat_dualglob.cli import COMMANDS, main
 from praat_dualglob.ktobi.flags import MEANINGS
-from praat_dualglob.textgrid.grid import read_grid
 from tests.annotation.recordings import edit_file, edited, tier
 
 ROOT = Path(__file__).parent.parent
-PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*ROOT.glob("*.md"), ROOT / "data/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def commands(text):
@@ -28,41 +28,74 @@ def rows(path):
         return list(csv.DictReader(table))
 
 
-def test_the_readme(examples, tmp_path, monkeypatch):
-    shutil.copytree(examples, tmp_path / "examples")
+def page(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def blocks(name):
+    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page(name))
+
+
+def test_the_readme(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "demo", tmp_path / "demo")
     monkeypatch.chdir(tmp_path)
-    for command in commands((ROOT / "README.md").read_text(encoding="utf-8")):
+    for command in commands(page("README.md")):
         assert main([*command, "--dir", "praat"] if command[0] == "plugin" else command) == 0
     assert [row["boundary_tone"] for row in rows("tones.csv")] == ["", "", "", "", "L%", "", "", "LH%"]
-    assert len(rows("out.csv")) == 27
-    assert "LHLH" in Path("out.html").read_text(encoding="utf-8")
     assert list(Path("praat").rglob("setup.praat"))
 
 
-def test_the_workflow(examples, tmp_path, monkeypatch):
-    def as_aligned(grid):
-        return grid.with_tiers([replace(tier(grid, "AP"), name="words", number=0)], remove=[1, 2, 3, 4])
+def test_the_commands_page(examples, tmp_path, monkeypatch):
+    shutil.copytree(examples, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    for command in commands(page("docs/commands.md")):
+        assert main(command) == 0
+    assert len(rows("out.csv")) == len(rows("tables/aps.csv")) == 27
+    assert "영미네는" in Path("out.html").read_text(encoding="utf-8")
 
+
+def test_the_guide(program, tmp_path, monkeypatch):
     def reviewed(grid):
         grid = edited(grid, "dg-confidence", lambda items: [i._replace(text=f"{i.text} checked") for i in items])
         return grid.with_tiers([replace(tier(grid, "dg-pattern"), name="dg-blind", number=0)])
 
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(examples, "sounds", ignore=shutil.ignore_patterns("*.TextGrid"))
-    shutil.copytree(examples, "aligned", ignore=shutil.ignore_patterns("*.wav"))
-    for path in Path("aligned").rglob("*.TextGrid"):
-        edit_file(path, as_aligned)
-    for command in commands((ROOT / "docs" / "workflow.md").read_text(encoding="utf-8")):
+    shutil.copytree(ROOT / "practice", "study")
+    for command in commands(page("docs/guide.md")):
         if command[0] == "evaluate":
-            for path in Path("labelled").rglob("*.TextGrid"):
+            for path in Path("study").glob("*/*.TextGrid"):
                 edit_file(path, reviewed)
         assert main(command) == 0, command
-    assert {row["source"] for row in rows("tables/aps.csv")} == {"person"}
-    assert tier(read_grid(Path("labelled/man/school.TextGrid")), "dg-AP").items
+    assert {row["source"] for row in rows("study-export/aps.csv")} == {"person"}
+    code = dict(blocks("docs/guide.md"))["r"]
+    printed = subprocess.run(
+        [program("Rscript"), "-"], input=code, cwd="study-export", capture_output=True, text=True, check=True
+    ).stdout
+    assert re.search(r"H% +L%\s+question +9 +0\s+statement +0 +9", printed)
+    question_st, statement_st = (float(line.split()[-1]) for line in printed.splitlines()[-2:])
+    assert question_st - statement_st == pytest.approx(14, abs=2)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_korean_guide_follows_the_english_one():
+    def skeleton(name):
+        text = page(name)
+        links = [each for each in re.findall(r"\]\((.*?)\)", text) if not each.startswith("guide")]
+        return blocks(name), sorted(links), re.findall(r"(?m)^(?:#+|\|)", text)
+
+    assert skeleton("docs/guide.ko.md") == skeleton("docs/guide.md")
+
+
+def test_every_menu_entry_and_option_is_in_the_manual(capsys):
+    manual = " ".join(" ".join(path.read_text("utf-8").split()) for path in PAGES)
+    wanted = re.findall(r'"([^"]+)", "", [01], "\w+\.praat"', page("praat_plugin/setup.praat"))
+    for command in set(COMMANDS) - {"plugin"}:
+        assert main([command, "--help"]) == 0
+        wanted += re.findall(r"(?m)^  (--[\w-]+)", capsys.readouterr().out)
+    assert len(wanted) > 100
+    assert {each for each in wanted if each not in manual} == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda each: str(each.relative_to(ROOT)))
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         path = page.parent / target if target else page
@@ -78,5 +111,5 @@ def test_the_version_is_the_same_everywhere():
 
 
 def test_the_manual_gives_each_flag_the_meaning_that_the_report_does():
-    page = (Path(__file__).parents[1] / "docs/table.md").read_text("utf-8")
-    assert [flag for flag, meaning in MEANINGS.items() if f"| `{flag}` | {meaning} |" not in page] == []
+    text = page("docs/tiers.md")
+    assert [flag for flag, meaning in MEANINGS.items() if f"| `{flag}` | {meaning} |" not in text] == []

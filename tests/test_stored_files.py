@@ -1,22 +1,26 @@
 """What a release wrote opens whole in every later one. Add to tests/data/stored, but never regenerate it."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from praat_dualglob import annotate_corpus
 from praat_dualglob.audio.sound import Audio
 from praat_dualglob.ktobi.patterns import PATTERNS
+from praat_dualglob.labels.ownership import derived_tiers
 from praat_dualglob.labels.reading import State, read_entries
 from praat_dualglob.model.files import load_model, read_recipe
 from praat_dualglob.model.recipe import DEFAULT, PAPER
 from praat_dualglob.pipeline import annotate_grid
-from praat_dualglob.provenance.recall import grid_settings, stamped_range
+from praat_dualglob.provenance.recall import grid_settings, recall, stamped_range
+from praat_dualglob.provenance.record import RECORD_NAME
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.grid import read_grid
 from praat_dualglob.utterance import Utterance
-from tests.annotation.recordings import sound
+from tests.annotation.recordings import sound, texts
 from tests.tracks import predicted, sentence, track_of
 
 STORED = Path(__file__).parent / "data" / "stored"
@@ -96,3 +100,23 @@ def test_tiers_of_format_2_hold_their_settings():
     assert settings == Settings(ap_tier="AP", channel=1, pitch="praat", ignore_text=True)
     assert stamped_range(settings, tiers, "").voiced_frames > 100
     assert {(entry.state, entry.note) for entry in read_entries(tiers)} == {(State.UNTOUCHED, "")}
+
+
+def test_a_folder_of_release_0_2_0_keeps_its_corrections_and_settings(tmp_path):
+    """From a transcript. The first AP has corrected pitch, the second a corrected label, the third a blind one."""
+    for name in ("surprise.wav", "surprise.txt"):
+        shutil.copy(STORED.parents[2] / "demo" / name, tmp_path)
+    path = shutil.copy(STORED / "release-0.2.0.TextGrid", tmp_path / "surprise.TextGrid")
+    shutil.copy(STORED / "release-0.2.0.settings.json", tmp_path / RECORD_NAME)
+    before = read_grid(path)
+    assert [as_written for _, as_written in derived_tiers(before.tiers)] == [True] * 4
+    entries = read_entries(before.tiers)
+    assert [entry.state for entry in entries] == [State.UNTOUCHED, State.CHECKED, State.UNTOUCHED]
+    assert all(entry.record.boundary_confidence and entry.record.phrasing_confidence for entry in entries)
+    assert recall([tmp_path], Settings()) == Settings(speaker="folder", phones=True)
+
+    table = annotate_corpus(tmp_path).table
+    assert (table["pattern"][1], table["source"][1]) == ("LLH", "person")
+    assert table["initial_hz"][0] > 240  # as corrected; the voice has 190 Hz there
+    for name in ("dg-pitch", "dg-blind", "dg-phone"):
+        assert texts(read_grid(path), name) == texts(before, name)

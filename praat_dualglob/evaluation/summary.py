@@ -85,7 +85,7 @@ class Onset:
 
 @dataclass(frozen=True)
 class Scores:
-    """docs/evaluate.md defines each. The names are the keys of the JSON file."""
+    """docs/developers/method.md defines each. The names are the keys of the JSON file."""
 
     accuracy: Share
     speaker_interval: tuple[float, float] | None

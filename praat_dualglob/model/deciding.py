@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from math import isfinite
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -114,11 +115,9 @@ def _ends_untracked(track: PitchTrack, clean: CleanPitch, phrase: AP) -> bool:
 
 
 def _is_flat(track: PitchTrack, clean: CleanPitch, phrase: AP) -> bool:
-    frames = track.frames(phrase.start_s, phrase.end_s)
-    pitch_st = clean.pitch_st[frames][clean.weight[frames] > 0]
-    pitch_st.sort()
+    pitch_st = sorted(filter(isfinite, clean.pitch_st[track.frames(phrase.start_s, phrase.end_s)].tolist()))
     strays = int(_STRAY_SHARE * len(pitch_st))
-    return bool(len(pitch_st) and pitch_st[-1 - strays] - pitch_st[strays] < _FLAT_ST)
+    return bool(pitch_st and pitch_st[-1 - strays] - pitch_st[strays] < _FLAT_ST)
 
 
 def _boundary_confidence(boundary_tone: str, endings: dict[str, float], *, is_open: bool) -> float | None:

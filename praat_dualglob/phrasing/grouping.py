@@ -18,7 +18,7 @@ from praat_dualglob.phrasing.segments import PAUSE_S, onset_kind
 from praat_dualglob.phrasing.utterances import join_words
 from praat_dualglob.utterance import AP, Utterance
 
-# The seven tuned scalars, in log odds. docs/phrasing.md says on what.
+# The seven tuned scalars, in log odds. docs/developers/method.md says on what.
 _BOUNDARY = 3.0
 _GRAMMAR = 1.5
 _PITCH = 1.0

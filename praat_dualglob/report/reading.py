@@ -1,6 +1,7 @@
 """The APs of one annotated TextGrid, with their pitch made small enough that a page can hold that of 80,000."""
 
 import json
+import math
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from praat_dualglob.compiling import Doubles, Floats, kernel
 from praat_dualglob.contours.cleaning import clean_pitch
 from praat_dualglob.contours.inputs import histogram_of
 from praat_dualglob.corpus.discovery import Recording
@@ -23,23 +25,51 @@ SHAPE_POINTS = 21
 _MOST_POINTS = 48
 _FEWEST_FRAMES = 4
 _LEVELS = 254
-_STEPS = np.linspace(0, 1, SHAPE_POINTS)
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_SOME_SYLLABLE = Item(0.0, 0.0)
 NO_TEXT = "AP text not found"
 
 
-def shape_of(pitch_st: NDArray[np.float64]) -> NDArray[np.float32] | None:
-    """The frames of one AP at even steps, with unvoiced stretches bridged; None with too little pitch."""
-    voiced = np.flatnonzero(np.isfinite(pitch_st))
-    if len(voiced) < _FEWEST_FRAMES:
-        return None
-    return np.interp(_STEPS * (len(pitch_st) - 1), voiced, pitch_st[voiced]).astype(np.float32)
+@kernel
+def _sketch(pitch_st: Doubles, shape_st: Floats, levels: NDArray[np.uint8]) -> tuple[int, int, int]:
+    """Fill in an AP's pitch at even steps, twice: with unvoiced stretches bridged, and as `levels`.
+
+    Returns the count of voiced frames, and the range of the levels, which is empty if none is voiced.
+    """
+    voiced, last, point = 0, -1, 0
+    for frame in range(len(pitch_st)):
+        if not math.isnan(pitch_st[frame]):
+            before_st = pitch_st[last if voiced else frame]
+            while point < len(shape_st) and point * (len(pitch_st) - 1) <= frame * (len(shape_st) - 1):
+                place = point * (len(pitch_st) - 1) / (len(shape_st) - 1)
+                shape_st[point] = before_st + (pitch_st[frame] - before_st) * (place - last) / (frame - last)
+                point += 1
+            voiced, last = voiced + 1, frame
+    for rest in range(point, len(shape_st) if voiced else 0):
+        shape_st[rest] = pitch_st[last]
+
+    def tenths(level: int) -> float:
+        return 10 * pitch_st[int((level + 0.5) * len(pitch_st) / len(levels))]
+
+    lowest, highest = math.inf, -math.inf
+    for level in range(len(levels)):  # A comparison with NaN is false.
+        lowest = tenths(level) if tenths(level) < lowest else lowest
+        highest = tenths(level) if tenths(level) > highest else highest
+    if lowest > highest:
+        return voiced, 0, 0
+    floor, ceiling = math.floor(lowest), math.floor(highest) + 1
+    for level in range(len(levels)):
+        height = 1.5 + _LEVELS * (tenths(level) - floor) / (ceiling - floor)
+        levels[level] = int(height) if height > 0 else 0
+    return voiced, floor, ceiling
 
 
-def packed_drawing(phrase: AP, pitch_st: NDArray[np.float64]) -> str:
-    """JSON for `drawAp` in page.js: [syllables, tones, lowest, highest, levels]. Times are ms from the AP's start.
+def drawn(phrase: AP, pitch_st: Doubles) -> tuple[str, Floats | None]:
+    """JSON for `drawAp` in page.js; and the shape for mean contours, or None with too little pitch.
 
-    Syllables are a flat list of start and text, and tones of time and symbol. `levels` has a byte for each even
-    step: 0 is unvoiced, and 1 to 255 run from the lowest pitch to the highest, which are in tenths of a semitone.
+    The JSON is [syllables, tones, lowest, highest, levels]. Times are ms from the AP's start. Syllables are a flat
+    list of start and text, and tones of time and symbol. `levels` has a byte for each even step: 0 is unvoiced, and 1
+    to 255 run from the lowest pitch to the highest, which are in tenths of a semitone.
     """
 
     def timed(time_s: float, text: str) -> tuple[int, str]:
@@ -49,18 +79,16 @@ def packed_drawing(phrase: AP, pitch_st: NDArray[np.float64]) -> str:
         [part for each in phrase.syllables for part in timed(each.start_s, each.text)],
         [part for each in phrase.tones for part in timed(each.time_s, each.symbol)],
     ]
-    if len(pitch_st) > _MOST_POINTS:
-        pitch_st = pitch_st[((np.arange(_MOST_POINTS) + 0.5) * len(pitch_st) / _MOST_POINTS).astype(np.intp)]
-    if len(voiced := 10 * pitch_st[np.isfinite(pitch_st)]):
-        lowest, highest = int(voiced.min() // 1), int(voiced.max() // 1) + 1
-        levels = np.fmax(1.5 + _LEVELS * (10 * pitch_st - lowest) / (highest - lowest), 0)
-        packed += [lowest, highest, b64encode(levels.astype(np.uint8).tobytes()).decode()]
-    return json.dumps(packed, ensure_ascii=False, separators=(",", ":"))
+    shape_st, levels = np.empty(SHAPE_POINTS, np.float32), np.empty(min(len(pitch_st), _MOST_POINTS), np.uint8)
+    voiced, lowest, highest = _sketch(pitch_st, shape_st, levels)
+    if lowest < highest:
+        packed += [lowest, highest, b64encode(levels.tobytes()).decode()]
+    return _JSON.encode(packed), shape_st if voiced >= _FEWEST_FRAMES else None
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """One line of the page's list. `drawing` is from `packed_drawing`, and `shape_st` from `shape_of`."""
+    """One line of the page's list. `drawing` and `shape_st` are from `drawn`."""
 
     recording: Recording
     speaker: str
@@ -122,7 +150,8 @@ def _rows(
     voice, (speaker, sex) = utterance.voice, study.speaker(recording, utterance.voice)
     of_file = study.of_file(recording, voice)
     for ap in utterance.aps:
-        own_st = pitch_st[track.frames(ap.start_s, ap.end_s)]
-        drawing, shape_st = packed_drawing(ap, own_st), shape_of(own_st)
+        drawing, shape_st = drawn(ap, pitch_st[track.frames(ap.start_s, ap.end_s)])
         variables = (sex, *of_file, *(label_at(tier, ap) for tier in carried))
-        yield Row(recording, voice or speaker, replace(ap, tones=()), drawing, shape_st, voice, variables)
+        # The page needs only the count of syllables, and one item repeated is quick to pass between processes.
+        bare = replace(ap, syllables=(_SOME_SYLLABLE,) * len(ap.syllables), tones=())
+        yield Row(recording, voice or speaker, bare, drawing, shape_st, voice, variables)

@@ -21,7 +21,7 @@ from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.grid import read_grid
 from praat_dualglob.textgrid.tiers import Item, Tier
 from praat_dualglob.workers import Crash, Workers, report_part
-from tests.annotation.recordings import APS, SR, edit_file, grid_of, relabelled, save, snapshot, sound, texts
+from tests.annotation.recordings import APS, SR, edit_file, grid_of, moved, relabelled, save, snapshot, sound, texts
 
 FIRST = "file speaker start end text syllables pattern confidence runner_up boundary_tone flags predicted source"
 
@@ -313,3 +313,13 @@ def test_light_commands_import_nothing_heavy(corpus, arguments, unwanted):
     script = f"import sys; from praat_dualglob.cli import main; assert main({arguments}) == 0; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], cwd=corpus, text=True).split()
     assert not {"torch", "sklearn", *unwanted} & set(modules)
+
+
+def test_a_grid_that_is_saved_between_the_two_passes_is_heard_again(tmp_path):
+    path, settings = save(tmp_path), Settings()
+    recording = Recording(path, path.with_suffix(".wav"), path.name, "", "")
+    kept, _ = runner._survey_file(recording, settings)
+    edit_file(path, lambda grid: moved(grid, ["AP", "syllable"], 1.0, 1.1))
+    steps = partial(runner._label_file, recording, settings, "cpu", kept, None, False, lambda _, done: done.aps)
+    [(_, aps)] = runner._in_step([(path.name, steps)])
+    assert aps[0].end_s == 1.1

@@ -1,14 +1,11 @@
 """The manual's snippets, run as they are written."""
 
 import re
-import shlex
 import shutil
 import subprocess
 
 import numpy as np
 import pytest
-
-from praat_dualglob.cli import main
 
 
 @pytest.fixture
@@ -24,25 +21,17 @@ def snippets(examples, tmp_path, monkeypatch):
     return of
 
 
-def test_the_python_page(snippets, program, tmp_path, capsys):
+def test_the_python_page(snippets, program, tmp_path):
     exec("\n".join(snippets("python.md", "python")), names := {})
     assert np.nanmedian(names["f0_hz"]) == pytest.approx(215, rel=0.15)
     assert len(names["rises"]) == sum(names["corpus"].table["pattern"] == "LH") > 0
-    assert "Tiers here: 1 AP" in capsys.readouterr().out
+    assert names["evaluation"].scores.accuracy.value > 0.8
     assert (tmp_path / "family.png").read_bytes().startswith(b"\x89PNG")
-    [(name, *arguments)] = map(shlex.split, snippets("python.md", ""))
-    assert "rise_st" in subprocess.check_output([program(name), *arguments], text=True)
-
-
-def test_the_report_page(snippets, tmp_path):
-    (tmp_path / "examples").rename("corpus")
-    assert main(["annotate", "corpus"]) == 0
-    assert main(shlex.split(snippets("report.md", "")[0])[1:]) == 0
-    assert "영미네는" in (tmp_path / "report.html").read_text("utf-8")
+    assert "rise_st" in subprocess.check_output([program("Rscript"), "examples/read_table.R", "aps.csv"], text=True)
 
 
 def test_the_data_page(snippets, tmp_path):
-    saving, reading = snippets("data.md", "python")
+    saving, reading = snippets("paper/data.md", "python")
     arrays = {"f0": [[180, 200, 220]], "labels": ["LH"], "speakers": ["kim"], "sexes": ["F"]}
     exec(saving, {"numpy": np} | {name: np.array(values) for name, values in arrays.items()})
     (tmp_path / "contours.csv").write_text("Subject,label,1,2,3\nkim,LH,180,200,220\n")

@@ -66,6 +66,9 @@ def test_a_model_survives_saving():
         lambda arrays, about: arrays.pop("phraser.roots"),
         lambda arrays, about: arrays.update({"phraser.feature": arrays["phraser.feature"] + 100}),
         lambda arrays, about: arrays.update({"phraser.children": np.zeros_like(arrays["phraser.children"])}),
+        lambda arrays, about: arrays.update({"phraser.roots": arrays["phraser.roots"] + 10**6}),
+        lambda arrays, about: arrays.update({"phraser.feature": arrays["phraser.feature"] - 10**6}),
+        lambda arrays, about: arrays.update({"phraser.threshold": arrays["phraser.threshold"][:5]}),
         lambda arrays, about: about.clear(),
     ],
 )

@@ -1,4 +1,4 @@
-"""Remake the README's picture: `python -m tests.plugin.screenshot`. Needs Praat, Xvfb, xdotool and ImageMagick."""
+"""Remake the guide's picture: `python -m tests.plugin.screenshot`. Needs Praat, Xvfb, xdotool and ImageMagick."""
 
 import subprocess
 from pathlib import Path

@@ -4,8 +4,6 @@ import io
 import json
 import re
 import shutil
-import subprocess
-import sys
 import wave
 
 import numpy as np
@@ -200,7 +198,9 @@ def test_reviewed_labels_give_the_methods_no_accuracy(report, corpus):
 
 
 def test_a_question_rise_does_not_shift_the_rest_of_its_sentence(report, examples, tmp_path):
-    subprocess.run([sys.executable, examples / "make_study.py", tmp_path / "study"], check=True)
+    for path in (examples.parent / "practice").glob("*/*"):  # In one folder, only the names say who speaks.
+        (tmp_path / "study").mkdir(exist_ok=True)
+        shutil.copy(path, tmp_path / "study" / f"{path.parent.name}_{path.name}")
     annotate_corpus(tmp_path / "study")
     source = report(tmp_path / "study", "--name-fields", "speaker_item_condition", "--no-audio")
     figure = source.split("Mean contours: IP-medial APs by condition")[1].split("</svg>")[0]

@@ -7,7 +7,7 @@ from praat_dualglob.corpus.discovery import Recording
 from praat_dualglob.ktobi.patterns import PATTERNS
 from praat_dualglob.report import summaries
 from praat_dualglob.report.clips import least_confident
-from praat_dualglob.report.reading import SHAPE_POINTS, Row, shape_of
+from praat_dualglob.report.reading import SHAPE_POINTS, Row, drawn
 from praat_dualglob.utterance import AP, Label, Prediction
 
 
@@ -24,8 +24,8 @@ def test_the_papers_counts_add_up_to_its_total():
 def test_a_shape_bridges_unvoiced_frames_and_needs_some_pitch():
     rise = np.linspace(0, 10, 41)
     rise[10:25] = np.nan
-    assert shape_of(rise) == pytest.approx(np.linspace(0, 10, SHAPE_POINTS))
-    assert shape_of(rise[9:26]) is None
+    assert drawn(AP(0, 1, "", ()), rise)[1] == pytest.approx(np.linspace(0, 10, SHAPE_POINTS))
+    assert drawn(AP(0, 1, "", ()), rise[9:26])[1] is None
 
 
 def test_mean_contours_keep_ip_final_aps_apart():
