@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 from threadpoolctl import ThreadpoolController
 
 from praat_dualglob.alignment.states import ALL_STATES, ANY_CONSONANT, ANY_VOWEL, OUTPUTS, SILENCE, VOWEL_STATES
-from praat_dualglob.compiling import Floats, Integers, kernel
+from praat_dualglob.compiling import Doubles, Floats, Integers, kernel
 from praat_dualglob.pitch.resampling import MOST_OF_BAND, in_pieces, resampled
 from praat_dualglob.pitch.simd import LANES, largest, load, maximum, splat, store, total, whole_vectors
 from praat_dualglob.toom_cook import TiledConvolution
@@ -168,15 +168,20 @@ def _network(weights: Weights) -> tuple[list[tuple[TiledConvolution, Floats]], F
 
 
 def _local_means(values: Floats) -> Floats:
-    totals = np.zeros((len(values) + 1, values.shape[1]))
-    np.cumsum(values, axis=0, dtype=np.float64, out=totals[1:])
-    whole = _WHOLE_SHARE * totals[-1] / len(values)
     means = np.empty_like(values)
-    for first in range(0, len(values), _CHUNK):
-        frames = np.arange(first, min(first + _CHUNK, len(values)))
-        after, before = (totals.take(frames + shift, axis=0, mode="clip") for shift in (_MEAN_REACH, -_MEAN_REACH))
-        means[first : first + _CHUNK] = (after - before) / (2 * _MEAN_REACH) + whole
+    whole = _WHOLE_SHARE * values.mean(0, dtype=np.float64)
+    _slide(values, whole, values[: _MEAN_REACH - 1].sum(0, dtype=np.float64), means)
     return means
+
+
+@kernel
+def _slide(values: Floats, whole: Doubles, sums: Doubles, means: Floats) -> None:
+    for frame in range(len(values)):
+        entering, leaving = frame + _MEAN_REACH - 1, frame - _MEAN_REACH - 1
+        for band in range(len(sums)):
+            sums[band] += values[np.uint64(entering), band] if entering < len(values) else 0.0
+            sums[band] -= values[np.uint64(leaving), band] if leaving >= 0 else 0.0
+            means[frame, band] = sums[band] * (0.5 / _MEAN_REACH) + whole[band]
 
 
 @cache

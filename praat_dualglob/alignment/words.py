@@ -216,6 +216,8 @@ def _aligned_word(word: WrittenWord, edges_s: Sequence[float], *, fits: bool) ->
 def _stretches(is_speech: NDArray[np.bool_], is_other: NDArray[np.bool_]) -> Iterator[tuple[int, int]]:
     """Runs of frames that are speech, bridged over short silences but not over words."""
     frames = np.flatnonzero(is_speech)
+    if len(frames) < _SHORTEST_UNLABELLED:
+        return
     words_so_far = np.cumsum(~is_other)[frames]
     breaks = np.flatnonzero((np.diff(frames) > _LONGEST_BRIDGED) | (np.diff(words_so_far) > 0)) + 1
     for run in np.split(frames, breaks):

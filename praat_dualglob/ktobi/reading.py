@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -109,6 +110,7 @@ def spoken_syllables(text: str) -> list[str]:
     return [syllable for word in spoken_words(text) for syllable in word.syllables]
 
 
+@lru_cache(maxsize=16384)
 def _read_word(word: str, *, among_hangul: bool) -> tuple[str, ...]:
     syllables: list[str] = []
     for piece in _PIECE.finditer(unicodedata.normalize("NFKC", word)):

@@ -1,14 +1,13 @@
-"""A trained encoder for inputs of one length, run with numpy.
+"""A trained encoder for inputs of one length, run without torch.
 
 Importing torch takes as long as labelling 300 sentences, and a sentence's few APs are too little work for a GPU.
 """
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from praat_dualglob.model.heads import Features
 from praat_dualglob.model.recipe import EncoderSettings
@@ -33,31 +32,26 @@ class ArrayEncoder:
             if weight.shape != shape or gain.shape != shape[:1] or stride < 1 or (variance < 0).any():
                 raise ValueError("the weights do not fit the recipe")
             gain /= np.sqrt(variance + _EPSILON)
-            matrix = (weight.T * gain).reshape(-1, len(weight)).astype(np.float32, order="C")
-            self._layers.append((matrix, (bias - mean * gain).astype(np.float32), shape[2], stride))
+            self._layers.append((weight.T * gain, bias - mean * gain, stride))
+
+    @cached_property
+    def _convolutions(self) -> list[Callable[[Features], Features]]:
+        from praat_dualglob.model.convolving import Convolution  # This loads numba, which `check` does without.
+
+        convolutions: list[Convolution] = []
+        for weight, bias, stride in self._layers:
+            inputs = convolutions[-1].outputs if convolutions else weight.shape[1]
+            convolutions.append(Convolution(weight, bias, stride, inputs))
+        return list(convolutions)
 
     def __call__(self, contours: NDArray[np.float32]) -> Features:
         """`contours` is (APs, channels, frames)."""
+        if contours.shape[1] != self._layers[0][0].shape[1]:
+            raise ValueError("the input does not fit the encoder")
         embeddings = np.empty((len(contours), self.width), np.float32)
-        with _blas().limit(limits=1):  # Sums in another order could change a label with the number of cores.
-            for first in range(0, len(contours), _BATCH):
-                embeddings[first : first + _BATCH] = self._encode(contours[first : first + _BATCH])
+        for first in range(0, len(contours), _BATCH):
+            hidden = contours[first : first + _BATCH].transpose(0, 2, 1)
+            for convolve in self._convolutions:
+                hidden = convolve(hidden)
+            embeddings[first : first + _BATCH] = hidden.sum(1)[:, : self.width] / hidden.shape[1]
         return embeddings
-
-    def _encode(self, contours: NDArray[np.float32]) -> Features:
-        hidden = contours.transpose(0, 2, 1)
-        for matrix, bias, kernel, stride in self._layers:
-            count, frames, channels = hidden.shape
-            padded = np.zeros((count, frames + kernel - 1, channels), np.float32)
-            padded[:, (kernel - 1) // 2 : (kernel - 1) // 2 + frames] = hidden
-            # With channels last, each window is one stretch of memory.
-            windows = np.ndarray((count, frames, len(matrix)), np.float32, padded, strides=padded.strides)[:, ::stride]
-            hidden = windows.copy().reshape(-1, len(matrix)) @ matrix
-            hidden += bias
-            hidden = np.maximum(hidden, 0, out=hidden).reshape(count, -1, len(bias))
-        return hidden.mean(1)
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")

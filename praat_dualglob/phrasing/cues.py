@@ -42,7 +42,7 @@ def measure_cues(words: Sequence[AP], track: PitchTrack, clean: CleanPitch) -> C
     pitch_st = np.zeros(len(clean.weight))
     if len(voiced):
         heard_st = clean.pitch_st[voiced]
-        pitch_st = np.interp(np.arange(len(pitch_st)), voiced, heard_st - np.median(heard_st))
+        pitch_st = np.interp(np.arange(len(pitch_st)), voiced, heard_st - _median(heard_st))
     weight = clean.weight + _FAINTEST_WEIGHT  # so that a voiceless syllable takes its neighbours' pitch
     from_s, to_s = start_s + duration_s * np.array([(0.2, 0.4, 0.7), (0.7, 1, 1)])[:, :, None]
     heights_st = _means(track, pitch_st * weight, from_s, to_s) / _means(track, weight, from_s, to_s)
@@ -53,18 +53,25 @@ def measure_cues(words: Sequence[AP], track: PitchTrack, clean: CleanPitch) -> C
 
     usual_s = [length_s for word in words for length_s in usual_durations_s([s.text for s in word.syllables])]
     stretch = np.log(duration_s / usual_s)
-    lengthening = (stretch - np.median(stretch)) / _LENGTH_SPREAD
+    lengthening = (stretch - _median(stretch)) / _LENGTH_SPREAD
     early_st, late_st, last_st = heights_st.tolist()
     return Cues(
         early_st, late_st, last_st, duration_s.tolist(), devoicing.tolist(), lengthening.tolist(), len(voiced) > 0
     )
 
 
+def _median(values: NDArray[np.float64]) -> float:
+    """In a tenth of the time that `np.median` takes."""
+    ordered = np.sort(values)
+    return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
 def _means(
     track: PitchTrack, values: NDArray[np.floating], from_s: NDArray[np.float64], to_s: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """The mean of the frames in each stretch; the nearest frame for a stretch that holds none."""
-    first = np.ceil((from_s - track.start_s) / track.step_s).astype(int).clip(0, len(values) - 1)
-    stop = np.ceil((to_s - track.start_s) / track.step_s).astype(int).clip(first + 1, len(values))
+    first, stop = np.ceil((np.array([from_s, to_s]) - track.start_s) / track.step_s).astype(int)
+    first = np.minimum(np.maximum(first, 0), len(values) - 1)
+    stop = np.minimum(np.maximum(stop, first + 1), len(values))
     totals = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
     return (totals[stop] - totals[first]) / (stop - first)

@@ -9,8 +9,16 @@ from importlib import import_module
 from pathlib import Path
 
 from praat_dualglob.errors import DualGlobError, check_system, require
-from praat_dualglob.plugin.forms import FOLDER_FORM, OPTIONS_FORM, option_hint
-from praat_dualglob.plugin.messages import JOB_FILES, Instruction, PartsWanted, Request, read_request, reply_bytes
+from praat_dualglob.plugin.messages import (
+    FOLDER_FORM,
+    JOB_FILES,
+    OPTIONS_FORM,
+    Instruction,
+    PartsWanted,
+    Request,
+    read_request,
+    reply_bytes,
+)
 from praat_dualglob.plugin.progress import APART, reporting, start_apart
 from praat_dualglob.plugin.remembering import remember_values
 from praat_dualglob.workers import tune_process
@@ -45,6 +53,8 @@ def _answer(request: Request) -> list[Instruction]:
     except PartsWanted as wanted:
         return wanted.rows
     except DualGlobError as error:
+        from praat_dualglob.plugin.forms import option_hint
+
         message = f"{request.text('name') or 'AP tones'}: {error}\n{option_hint(str(error), form)}"
     except Exception:  # noqa: BLE001 (Praat can show only what is in the reply)
         message = f"A fault in praat-dualglob. Please report it.\n{traceback.format_exc(limit=-2)}"

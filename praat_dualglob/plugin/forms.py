@@ -11,7 +11,6 @@ from praat_dualglob.settings import OPTIONS, TIERS, TRACKERS, Settings, option_n
 _TITLES = {option_name(name): option.title for name, option in OPTIONS.items() if option.title} | {
     "--label-tier": "Label tier"
 }
-OPTIONS_FORM, FOLDER_FORM = '"Annotate with options..."', '"Annotate a folder..."'
 
 
 def given_settings(request: Request) -> Settings:

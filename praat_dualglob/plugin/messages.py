@@ -10,6 +10,7 @@ from praat_dualglob.storage.text import TABLE_ENCODINGS, decode
 Instruction = dict[str, str | float]  # one thing for the script to do, named by "kind"
 
 JOB_FILES = "job-[0-9]*.*"
+OPTIONS_FORM, FOLDER_FORM = '"Annotate with options..."', '"Annotate a folder..."'
 
 _ALWAYS = ("kind", "text", "tier", "at")
 _MOST_LISTED = 30

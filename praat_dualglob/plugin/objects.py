@@ -15,9 +15,9 @@ from praat_dualglob.errors import DualGlobError
 from praat_dualglob.ktobi.flags import MISPLACED
 from praat_dualglob.ktobi.hangul import hangul_syllables
 from praat_dualglob.pipeline import annotate_grid
-from praat_dualglob.plugin.forms import OPTIONS_FORM, given_settings, option_hint
+from praat_dualglob.plugin.forms import given_settings, option_hint
 from praat_dualglob.plugin.handing import ALL, handed_audio, handed_grid, handed_opening
-from praat_dualglob.plugin.messages import Instruction, Request, info
+from praat_dualglob.plugin.messages import OPTIONS_FORM, Instruction, Request, info
 from praat_dualglob.provenance.recall import grid_settings, recalled_line, remember_model, with_remedy
 from praat_dualglob.settings import Settings
 from praat_dualglob.textgrid.grid import Grid

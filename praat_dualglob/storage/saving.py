@@ -170,7 +170,12 @@ def _staged(target: Path, data: bytes) -> Iterator[Path]:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("PRAAT_DUALGLOB_CACHE") or user_cache_path("praat-dualglob", appauthor=False))
+    return _cache_folder(os.environ.get("PRAAT_DUALGLOB_CACHE"))
+
+
+@cache
+def _cache_folder(chosen: str | None) -> Path:
+    return Path(chosen) if chosen else user_cache_path("praat-dualglob", appauthor=False)
 
 
 def _lock_number(target: Path) -> str:
@@ -180,18 +185,12 @@ def _lock_number(target: Path) -> str:
 @contextmanager
 def _lock(number: str) -> Iterator[None]:
     """The locks lie in the user's cache, not among their files. Without one, a file is still whole."""
-    with ExitStack() as stack:
-        with suppress(OSError):
-            stack.enter_context(_file_lock(cache_folder(), number, os.getpid()))
-        yield
-
-
-@cache
-def _file_lock(folder: Path, number: str, _process: int) -> AbstractContextManager[object]:
-    """Each thread takes it by itself, but a forked process cannot."""
     from filelock import FileLock
 
-    return FileLock(folder / "locks" / number, _PATIENCE_S, poll_interval=0.002)
+    with ExitStack() as stack:
+        with suppress(OSError):  # A new one each time, so that one which Ctrl-C left held is freed with it.
+            stack.enter_context(FileLock(cache_folder() / "locks" / number, _PATIENCE_S, poll_interval=0.002))
+        yield
 
 
 def _locked(target: Path) -> AbstractContextManager[None]:
