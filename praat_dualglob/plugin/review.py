@@ -4,12 +4,13 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from unicodedata import normalize
 
 from praat_dualglob.audio.sound import clock_shift_s, open_audio
 from praat_dualglob.corpus.discovery import NO_GRID, Recording, find_recordings
-from praat_dualglob.errors import DualGlobError, UsageError
+from praat_dualglob.errors import DualGlobError, Problem, UsageError
 from praat_dualglob.model.files import read_recipe
 from praat_dualglob.pipeline import open_grid, open_sound_of
 from praat_dualglob.pitch.track import TrackerSettings
@@ -21,7 +22,8 @@ from praat_dualglob.plugin.steps import copy_row, menu_rows, read_choice, step_r
 from praat_dualglob.provenance.recall import grid_settings, recall, settings_behind
 from praat_dualglob.review.decisions import Tally, apply_verdicts
 from praat_dualglob.review.journal import Verdict, open_journal, read_journal, strike_out
-from praat_dualglob.review.steps import Sample, Step, candidates, check_annotated, sitting
+from praat_dualglob.review.steps import Filter, Sample, Step, candidates, check_annotated, sitting
+from praat_dualglob.runner import grid_cost, map_corpus, workers_for
 from praat_dualglob.settings import Settings
 from praat_dualglob.storage.saving import save_grid, write_atomically
 from praat_dualglob.textgrid.grid import Grid, read_grid
@@ -110,11 +112,13 @@ def review_folder(request: Request) -> list[Instruction]:
     choice = read_choice(request)
     found: list[Step] = []
     annotated = 0
-    for recording in recordings:
-        with _caught(recording, failures):
-            grid, settings, _ = _read(recording, given)
-            found += candidates(grid, recording.name, recording.grid_path.stem, choice, settings, recording.speaker)
-            annotated += 1
+    with workers_for(recordings, None, grid_cost) as workers:
+        for result in map_corpus(workers, lambda each: partial(_steps_in, each, given, choice), recordings):
+            if isinstance(result, Problem):
+                failures.append(f"{result.name}: {result.message}")
+            else:
+                found += result
+                annotated += 1
     if not annotated:
         cause = failures[0] if failures else "it holds no TextGrids."
         raise UsageError(f"nothing to review in {root}. {cause}")
@@ -124,6 +128,11 @@ def review_folder(request: Request) -> list[Instruction]:
         rows += [{"kind": "journal", "text": str(root / JOURNAL_NAME), "base": ""}, *menu_rows(), *shown]
     left_out = f"Left out of the review: {count(len(failures), 'file')}." if failures else ""
     return rows + info(remark, left_out, *listed(failures))
+
+
+def _steps_in(recording: Recording, given: Settings, choice: Sample | Filter) -> list[Step]:
+    grid, settings, _ = _read(recording, given)
+    return list(candidates(grid, recording.name, recording.grid_path.stem, choice, settings, recording.speaker))
 
 
 def _revise_file(request: Request, root: Path, given: Settings, revision: Revision) -> list[Instruction]:
