@@ -61,6 +61,7 @@ class Summary:
 
     done: int = 0
     changed: int = 0
+    backed_up: int = 0
     kept: int = 0
     patterns: Counter[str] = field(default_factory=Counter)
     flags: Counter[str] = field(default_factory=Counter)
@@ -222,6 +223,7 @@ def _results_of(
 def _save(unsaved: _Unsaved) -> Summary:
     with caused_by(NOT_SAVED):
         unsaved.summary.changed = save_grid(unsaved.data, unsaved.target, expected=unsaved.expected)
+    unsaved.summary.backed_up = unsaved.summary.changed and unsaved.expected is not None
     return unsaved.summary
 
 

@@ -40,7 +40,7 @@ def place_tones(
     if len(spans_s) < parts:
         step_s = (spoken.end_s - spoken.start_s) / parts
         spans_s = list(pairwise(spoken.start_s + n * step_s for n in range(parts + 1)))
-    room = 2 * (math.ceil(max([end_s - start_s for start_s, end_s in spans_s]) / track.step_s) + 2)
+    room = 2 * (math.ceil(max([abs(end_s - start_s) for start_s, end_s in spans_s]) / track.step_s) + 2)
     points = np.empty((2, len(plan)))
     voice = clean.pitch_st, clean.weight, np.asarray(track.intensity_db, np.float32)
     scratch = np.empty((len(plan) + 1, room), np.int64), np.empty((len(plan), room))

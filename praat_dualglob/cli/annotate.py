@@ -82,7 +82,7 @@ def _print_summary(summary: "Summary", out: Path | None, table: Path | None) -> 
         print(f"Table: {table}")
     if out:
         print(f"TextGrids: {out}\nIn Praat, open each with its sound from {summary.sounds}")
-    elif summary.changed:
+    elif summary.backed_up:
         print(f"The TextGrids as they were are in the hidden folder {BACKUP_FOLDER} beside them.")
 
 

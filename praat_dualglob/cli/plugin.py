@@ -42,7 +42,7 @@ def install(dir: _Dir = None) -> None:
         installing.install(folder)
         print(f"{praat}: installed in {folder}")
     _print_least_version()
-    print('Restart Praat, select a Sound together with its TextGrid, and click "Annotate AP tones".')
+    print('Restart Praat, select a Sound, and click "Annotate AP tones from text...".')
 
 
 @command.command()

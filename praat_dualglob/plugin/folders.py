@@ -44,7 +44,7 @@ def annotate_folder(request: Request) -> list[Instruction]:
         option_hint(recalled, "this form"),
         f"TextGrids: {out or folder}",
         f"Table: {table}" if table else "",
-        backups if summary.changed and not out else "",
+        backups if summary.backed_up and not out else "",
         *problem_lines(summary.notes, "Note: "),
         f"{count(len(summary.problems), 'file')} failed and stayed as before:" if summary.problems else "",
         *problem_lines(summary.problems),

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -323,3 +324,11 @@ def test_a_grid_that_is_saved_between_the_two_passes_is_heard_again(tmp_path):
     steps = partial(runner._label_file, recording, settings, "cpu", kept, None, False, lambda _, done: done.aps)
     [(_, aps)] = runner._in_step([(path.name, steps)])
     assert aps[0].end_s == 1.1
+
+
+def test_backups_are_mentioned_only_where_there_are_some(examples, tmp_path, capsys):
+    demo = shutil.copytree(examples.parent / "demo", tmp_path / "demo")
+    assert command("annotate", demo) == 0
+    assert "as they were" not in capsys.readouterr().out
+    assert command("annotate", demo, "--phones") == 0
+    assert "as they were" in capsys.readouterr().out
