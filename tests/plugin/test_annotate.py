@@ -22,6 +22,7 @@ from praat_dualglob.plugin.objects import edits_between
 from praat_dualglob.provenance.record import RECORD_NAME
 from praat_dualglob.review.journal import journal_key
 from praat_dualglob.settings import Settings
+from praat_dualglob.storage.text import TABLE_ENCODINGS, decode
 from praat_dualglob.textgrid.grid import Grid, read_grid
 from praat_dualglob.textgrid.praat import build_textgrid
 from praat_dualglob.textgrid.tiers import Item, Tier
@@ -329,7 +330,7 @@ def test_a_long_sound_is_read_from_its_file_only_while_it_is_the_same(praat, cor
     change = ("selectObject: sound", edit, f"Save as binary file: {praat.quoted(saved)}", "plusObject: grid")
     praat.run(praat.opening(path), *change, praat.entry("annotate"), saving(praat, tmp_path / "out.TextGrid"))
     marks = {"sound_info": "probe", "raw_samples": "raw", "has_parts": "parts"}
-    requests = (tmp_path / "requests").read_text("utf-16").splitlines()
+    requests = decode((tmp_path / "requests").read_bytes(), TABLE_ENCODINGS)[0].splitlines()
     assert [way for line in requests for mark, way in marks.items() if mark in line] == ways
     expected = annotate_grid(open_audio(saved), read_grid(path), Settings()).grid
     assert read_grid(tmp_path / "out.TextGrid").tiers[:-1] == expected.tiers[:-1]
