@@ -108,7 +108,7 @@ def open_audio(path: Path, *, channel: int | None = None) -> Audio:
     version: tuple[object, ...] = ()
     with suppress(OSError):  # before the file is read, in case it changes meanwhile
         status = absolute.stat()
-        version = (str(absolute), status.st_ino, status.st_size, status.st_mtime_ns, channel)
+        version = (str(absolute), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, channel)
     return replace(audio_of(open_sound(absolute), channel), path=Path(path), version=version)
 
 

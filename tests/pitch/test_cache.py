@@ -1,4 +1,5 @@
 import os
+import sys
 
 import numpy as np
 import pytest
@@ -77,3 +78,14 @@ def test_a_long_run_keeps_within_the_limit(monkeypatch):
     for number in range(100):
         remembered(number, np.float32, lambda: np.zeros(2500))
         assert sum(entry.stat().st_size for entry in entries()) <= 400_000
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no other time of the last change")
+def test_a_late_edit_is_noticed_although_the_files_date_was_put_back(tmp_path):
+    path, times_s = tmp_path / "a.wav", np.arange(20 * 16000) / 16000
+    soundfile.write(path, 0.5 * np.sin(2 * np.pi * 150 * times_s), 16000)
+    status = path.stat()
+    pitch_hz(open_audio(path))
+    soundfile.write(path, 0.5 * np.sin(2 * np.pi * np.where(times_s < 19, 150, 200) * times_s), 16000)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert pitch_of(open_audio(path), DEFAULT.tracker, "pyin").f0_hz[-50] == pytest.approx(200, rel=0.01)
