@@ -50,16 +50,17 @@ def _column(bench: Bench, sentences: list[Sentence], words: list[Sentence]) -> I
     yield "`check`", [*TOOL, "check", corpus]
     yield "`annotate`", [*TOOL, "annotate", corpus]
     yield "Again, with `--table`", [*TOOL, "annotate", corpus, "--table", corpus.with_suffix(".csv")]
+    # Before any further corpus is made: a new link to a sound counts as a change, and its pitch is tracked again.
+    yield "`report`", [*TOOL, "report", corpus, "--out", corpus.with_suffix(".html")]
+    yield "`export`", [*TOOL, "export", corpus, "--out", corpus.with_suffix(".tables")]
     yield "From words", annotate(words)
     yield "From transcripts", annotate(list(map(with_text_only, sentences)))
     yield "With `--speaker folder`", annotate(sentences, "--speaker", "folder")
     yield "With `--pitch praat`", annotate(sentences, "--pitch", "praat")
     yield "`evaluate`", [*TOOL, "evaluate", corpus, *reference]
     yield "`evaluate`, not yet annotated", [*TOOL, "evaluate", bench.fresh(sentences), *reference]
-    yield "`report`", [*TOOL, "report", corpus, "--out", corpus.with_suffix(".html")]
-    yield "`export`", [*TOOL, "export", corpus, "--out", corpus.with_suffix(".tables")]
     adapt = ["--label-tier", "pattern", "--from", "default", "--out", corpus.with_suffix(".model")]
-    yield "`train --from`", None if sentences == bench.typical() else [*TOOL, "train", corpus, *adapt]
+    yield "`train --from`", None if sentences == bench.typical() else [*TOOL, "train", bench.fresh(sentences), *adapt]
 
     corpus = bench.fresh(sentences)
     yield "Python: `annotate_corpus`", _in_python(corpus, "praat_dualglob.annotate_corpus(corpus).table")
